@@ -1,0 +1,6 @@
+"""`python -m psrcheck`."""
+
+from psrcheck.cli.main import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Observation aggregation after Talvitie, Wolfe and Singh: accuracy, violations and refinement."""

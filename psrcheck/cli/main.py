@@ -1,0 +1,124 @@
+"""The `psrcheck` program: the table of commands, and the exit status for every way that one can end."""
+
+import json
+import os
+import sys
+import traceback
+from collections.abc import Sequence
+from importlib import import_module
+
+import typer
+
+from psrcheck import __version__
+from psrcheck.cli.common import BAD_INPUT, FAULT, HOLDS, INTERRUPTED, UNKNOWN, warn
+from psrcheck.errors import InputError, UndecidedError, undeclared
+
+CLOSED_PIPE = 141
+
+# Only the module of the command that runs is imported, which keeps start-up short.
+COMMANDS = {
+    "check": ("claims", "Decide the claims in specs"),
+    "predict": ("dynamics", "The probability of a test after a history"),
+    "matrix": ("dynamics", "A finite block of the system dynamics matrix"),
+    "rank": ("dynamics", "Linear dimensions, with shortest core tests and histories"),
+    "psr": ("dynamics", "The linear predictive state representation"),
+    "equivalent": ("dynamics", "Whether two models make the same predictions"),
+    "beliefs": ("beliefs", "The distinct predictive states that can be reached"),
+    "accurate": ("aggregation", "Whether a refinement is accurate"),
+    "homomorphism": ("aggregation", "Whether a partition is a homomorphism"),
+    "violations": ("aggregation", "Which pairs of observations must be told apart"),
+    "refine": ("aggregation", "A minimal accurate or homomorphic refinement"),
+    "verify": ("verify", "Check a certificate"),
+    "estimator": ("estimation", "The exact bias and variance of an estimator"),
+    "blind": ("estimation", "Whether a policy is blind"),
+    "explore": ("estimation", "The variance-minimising exploration policy"),
+    "theorems": ("statements", "Judge the papers' statements on a model"),
+    "falsify": ("statements", "Search for a small counterexample"),
+    "sample": ("sampling", "Draw trajectories"),
+    "learn": ("sampling", "Learn a PSR from trajectories"),
+    "split": ("sampling", "Refine a partition from trajectories"),
+    "experiment": ("experiments", "Rerun a study from the papers"),
+    "convert": ("convert", "Write a model in another format"),
+    "draw": ("drawing", "Draw a state diagram or a conflict graph"),
+}
+
+_HELP = """\
+Usage: psrcheck COMMAND [ARGUMENTS]
+
+  An exact verifier for POMDPs, HMMs and predictive state representations.
+
+Commands:
+{commands}
+
+Example:
+  psrcheck accurate grid:3
+
+`psrcheck COMMAND --help` describes a command, and `psrcheck --version` gives the version.
+Exit status: 0 holds or answered, 1 fails, 2 bad input, 3 unknown, 4 a fault in psrcheck."""
+
+
+def _dispatch(arguments: Sequence[str]) -> int:
+    if not arguments or arguments[0] in ("--help", "-h"):
+        print(_HELP.format(commands="\n".join(f"  {name:14}{row[1]}" for name, row in COMMANDS.items())))
+        return HOLDS
+    if arguments[0] == "--version":
+        print(f"psrcheck {__version__}")
+        return HOLDS
+    name, *rest = arguments
+    if name not in COMMANDS:
+        raise undeclared("command", name, COMMANDS)
+    app = typer.Typer(add_completion=False, rich_markup_mode=None)
+    function = getattr(import_module(f"psrcheck.cli.{COMMANDS[name][0]}"), name)
+    app.command(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})(function)
+    command = typer.main.get_command(app)
+    # Not `command.main`: that turns a closed pipe into status 1, which here means `fails`.
+    try:
+        with command.make_context(f"psrcheck {name}", rest) as context:
+            command.invoke(context)
+    except typer.Exit as ending:
+        return ending.exit_code
+    except typer.TyperException as error:
+        message = error.format_message().rstrip(".")
+        raise InputError(f"{message}; see psrcheck {name} --help", "usage") from error
+    return HOLDS
+
+
+def _answer(arguments: Sequence[str]) -> int:
+    as_json = "--json" in arguments
+    try:
+        return _dispatch(arguments)
+    except (UndecidedError, MemoryError) as error:
+        reason = str(error) if isinstance(error, UndecidedError) else "memory ran out"
+        print(json.dumps({"verdict": "unknown", "reason": reason}) if as_json else f"unknown: {reason}")
+        return UNKNOWN
+    except BrokenPipeError:
+        raise
+    except InputError as error:
+        status, code, message = BAD_INPUT, error.code, str(error)
+    except Exception as error:
+        traceback.print_exc()
+        status, code, message = FAULT, "fault", f"a fault in psrcheck, please report it: {error!r}"
+    warn(f"error: {message}")
+    if as_json:
+        print(json.dumps({"error": message, "code": code}))
+    return status
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command line and return its exit status."""
+    try:
+        status = _answer(arguments)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        # Python flushes standard output once more as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return CLOSED_PIPE
+    return status
+
+
+def main() -> None:
+    sys.set_int_max_str_digits(0)
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    sys.exit(run(sys.argv[1:]))

@@ -1,0 +1,1 @@
+"""Questions about the system dynamics matrix: predictions, blocks, rank, PSRs and equivalence."""

@@ -1,0 +1,3 @@
+from psrcheck.dynamics.prediction import predict
+
+__all__ = ["predict"]

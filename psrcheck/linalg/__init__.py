@@ -1,0 +1,1 @@
+"""Exact linear algebra: number fields, subspaces and the closure."""

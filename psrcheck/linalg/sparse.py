@@ -1,0 +1,75 @@
+"""Kernels on sparse vectors and matrices, for any field of scalars."""
+
+from collections.abc import Iterable
+
+from psrcheck.linalg.field import ZERO, Matrix, Scalar, Vector
+
+
+def total(vector: Vector) -> Scalar:
+    return sum(vector.values(), ZERO)
+
+
+def dot(left: Vector, right: Vector) -> Scalar:
+    if len(right) < len(left):
+        left, right = right, left
+    return sum((value * right[i] for i, value in left.items() if i in right), ZERO)
+
+
+def scaled(vector: Vector, factor: Scalar) -> Vector:
+    return {i: value * factor for i, value in vector.items()} if factor else {}
+
+
+def add_multiple(target: Vector, factor: Scalar, source: Vector) -> None:
+    """target += factor · source, in place. `factor` is not zero."""
+    for i, value in source.items():
+        if i not in target:
+            target[i] = factor * value
+        elif entry := target[i] + factor * value:
+            target[i] = entry
+        else:
+            del target[i]
+
+
+def times(vector: Vector, matrix: Matrix) -> Vector:
+    """The row vector `vector · matrix`."""
+    result: Vector = {}
+    for i in vector if len(vector) <= len(matrix) else matrix:
+        if i in matrix and i in vector:
+            add_multiple(result, vector[i], matrix[i])
+    return result
+
+
+def transposed(matrix: Matrix) -> Matrix:
+    result: Matrix = {}
+    for i, row in matrix.items():
+        for j, value in row.items():
+            result.setdefault(j, {})[i] = value
+    return result
+
+
+def matrix_sum(matrices: Iterable[Matrix]) -> Matrix:
+    """The sum of matrices. A single one is returned as it is, so the result must not be changed."""
+    terms = list(matrices)
+    if len(terms) == 1:
+        return terms[0]
+    result: Matrix = {}
+    for matrix in terms:
+        for i, row in matrix.items():
+            target = result.setdefault(i, {})
+            for j, value in row.items():
+                target[j] = target[j] + value if j in target else value
+    cleaned = ((i, {j: value for j, value in row.items() if value}) for i, row in result.items())
+    return {i: row for i, row in cleaned if row}
+
+
+def outer(left: Vector, right: Vector, width: int) -> Vector:
+    """left ⊗ right, with entry (i, j) at i · width + j."""
+    return {i * width + j: x * y for i, x in left.items() for j, y in right.items()}
+
+
+def direction(vector: Vector) -> tuple[tuple[int, str], ...]:
+    """A key that two vectors share exactly when each is a multiple of the other."""
+    if len(vector) <= 1:
+        return tuple((i, "1") for i in vector)
+    lead = vector[min(vector)]
+    return tuple((i, str(vector[i] / lead)) for i in sorted(vector))

@@ -1,0 +1,1 @@
+"""Immutable systems, partitions, policies, words and results."""

@@ -1,0 +1,47 @@
+"""The small syntax that histories, tests and partitions share: labels, quotes and punctuation."""
+
+import json
+import re
+from typing import NamedTuple
+
+from psrcheck.errors import InputError, shown
+
+_BARE = r'[^\s,|{}*/"]+'
+_TOKEN = re.compile(rf'\s*(?:("(?:[^"\\]|\\.)*")|({_BARE})|(\S))', re.DOTALL)
+_IS_BARE = re.compile(_BARE).fullmatch
+_ESCAPE = re.compile(r'\\(u[0-9a-fA-F]{4}|["\\])')
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+
+
+class Token(NamedTuple):
+    text: str
+    is_label: bool
+
+
+def tokens(text: str) -> list[Token]:
+    """Labels, bare or in double quotes, and single punctuation marks."""
+    found = []
+    for quoted, bare, mark in _TOKEN.findall(text.strip()):
+        if mark == '"':
+            raise InputError(f"{shown(text)} has a quote that is not closed; add the second one", "syntax")
+        if quoted:
+            bare = _ESCAPE.sub(lambda escape: json.loads(f'"{escape[0]}"'), quoted[1:-1])
+        found.append(Token(mark or bare, not mark))
+    return found
+
+
+def quote(label: str) -> str:
+    r"""A label as users type it, so that `tokens` reads it back.
+
+    >>> print(quote("left"), quote("far left"), quote('a"b'))
+    left "far left" "a\"b"
+    """
+    if _IS_BARE(label) and not _CONTROL.search(label):
+        return label
+    escaped = label.replace("\\", "\\\\").replace('"', '\\"')
+    return '"' + _CONTROL.sub(lambda control: f"\\u{ord(control[0]):04x}", escaped) + '"'
+
+
+def set_text(labels: tuple[str, ...]) -> str:
+    """`a` for one observation and `{a,b}` for several."""
+    return quote(labels[0]) if len(labels) == 1 else "{" + ",".join(map(quote, labels)) + "}"

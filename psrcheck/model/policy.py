@@ -1,0 +1,80 @@
+"""Policies, all held as deterministic finite-state controllers."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from flint import fmpq
+
+from psrcheck.linalg.field import Vector
+
+
+@dataclass(frozen=True, repr=False)
+class Policy:
+    """A distribution over actions for every history.
+
+    The controller starts in node 0. In node q it draws an action from `choices[q]`, and after action a
+    and observation o it moves to `successors[q][a, o]`, or to `otherwise[q]` if that is not listed.
+    """
+
+    actions: tuple[str, ...]
+    observations: tuple[str, ...]
+    nodes: tuple[str, ...]
+    choices: tuple[Vector, ...]
+    successors: tuple[Mapping[tuple[int, int], int], ...]
+    otherwise: tuple[int, ...]
+
+    def after(self, node: int, action: int, observation: int) -> int:
+        return self.successors[node].get((action, observation), self.otherwise[node])
+
+    def __repr__(self) -> str:
+        return f"<Policy with {len(self.nodes)} nodes over {len(self.actions)} actions>"
+
+
+def uniform_choice(count: int) -> Vector:
+    return dict.fromkeys(range(count), fmpq(1, count))
+
+
+def uniform_policy(actions: Sequence[str], observations: Sequence[str]) -> Policy:
+    return Policy(
+        tuple(actions), tuple(observations), ("start",), (uniform_choice(len(actions)),), ({},), (0,)
+    )
+
+
+def reactive_policy(
+    actions: Sequence[str], observations: Sequence[str], start: Vector, after: Sequence[Vector]
+) -> Policy:
+    """The policy that draws from `start` first, and then from `after[o]` for the last observation o."""
+    moves = {(a, o): o + 1 for a in range(len(actions)) for o in range(len(observations))}
+    nodes = ("start", *(f"after {label}" for label in observations))
+    return Policy(
+        tuple(actions), tuple(observations), nodes, (start, *after), (moves,) * len(nodes), (0,) * len(nodes)
+    )
+
+
+def table_policy(
+    actions: Sequence[str],
+    observations: Sequence[str],
+    table: Mapping[tuple[tuple[int, int], ...], Vector],
+    default: Vector,
+) -> Policy:
+    """The policy that draws from `table[history]` at the histories listed, and from `default` at all others."""
+    choices = [default]
+    successors: list[dict[tuple[int, int], int]] = [{}]
+    for history, choice in sorted(table.items(), key=lambda item: (len(item[0]), item[0])):
+        node = 0
+        for step in history:
+            node = successors[node].setdefault(step, len(choices))
+            if node == len(choices):
+                choices.append(default)
+                successors.append({})
+        choices[node] = choice
+    elsewhere = len(choices)
+    nodes = ("start", *(f"n{node}" for node in range(1, elsewhere)), "elsewhere")
+    return Policy(
+        tuple(actions),
+        tuple(observations),
+        nodes,
+        (*choices, default),
+        (*successors, {}),
+        (elsewhere,) * len(nodes),
+    )

@@ -1,0 +1,177 @@
+"""A POMDP or HMM as a start row and one matrix for each action and observation."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from psrcheck.errors import InputError, shown, undeclared
+from psrcheck.linalg.field import Matrix, Number, Scalar, Vector, export
+from psrcheck.linalg.sparse import matrix_sum
+from psrcheck.model.labels import tokens
+from psrcheck.model.partition import Partition, PartitionLike
+from psrcheck.model.policy import Policy, uniform_policy
+
+HMM_ACTIONS = ("step",)
+
+Edge = tuple[int, int, int, int, Scalar]
+"""From, action, to, observation, probability."""
+
+
+class Claim(NamedTuple):
+    """One entry of a spec's `claims`, as text, lists and dicts, and its `file:line`."""
+
+    fields: Mapping[str, Any]
+    place: str | None = None
+
+
+class Repair(NamedTuple):
+    """A rounded row that was made to sum to 1. `method` is `fractions` or `rescaled`."""
+
+    row: str
+    line: int | None
+    sum: Number
+    method: str
+
+
+@dataclass(frozen=True, repr=False)
+class System:
+    """A controlled stochastic system with p(h) = start · M[a₁,o₁] ··· M[aₖ,oₖ] · 1.
+
+    Get one from `load`, a `from_…` constructor or `psrcheck.systems`: those check that it is valid.
+    `states`, `actions` and `observations` are labels, and `initial` and `edges` give the numbers.
+
+    `start` and `matrices` are internal. `matrices[a, o][i][j]` is the probability of entering state j and
+    seeing o after action a in state i. They are sparse, and a step that never occurs has no matrix.
+    """
+
+    states: tuple[str, ...]
+    actions: tuple[str, ...]
+    observations: tuple[str, ...]
+    start: Vector = field(hash=False)
+    matrices: Mapping[tuple[int, int], Matrix] = field(hash=False)
+    name: str = field(default="", compare=False)
+    description: str = field(default="", compare=False)
+    interest: Partition | None = None
+    partitions: Mapping[str, Partition] = field(default_factory=dict, hash=False)
+    policies: Mapping[str, Policy] = field(default_factory=dict, hash=False)
+    claims: tuple[Claim, ...] = field(default=(), compare=False)
+    repairs: tuple[Repair, ...] = field(default=(), compare=False)
+
+    @property
+    def is_hmm(self) -> bool:
+        return self.actions == HMM_ACTIONS
+
+    @property
+    def initial(self) -> dict[str, Number]:
+        """The start distribution, without its zeros."""
+        return {self.states[i]: export(value) for i, value in sorted(self.start.items())}
+
+    @property
+    def edges(self) -> list[tuple[str, str, str, str, Number]]:
+        """Rows of from, action, to, observation and probability."""
+        return [
+            (self.states[i], self.actions[a], self.states[j], self.observations[o], export(value))
+            for i, a, j, o, value in sorted(self.numbered_edges(), key=lambda edge: edge[:4])
+        ]
+
+    def numbered_edges(self) -> Iterator[Edge]:
+        for (a, o), matrix in self.matrices.items():
+            for i, row in matrix.items():
+                for j, value in row.items():
+                    yield i, a, j, o, value
+
+    def matrix(self, action: int, observations: Iterable[int]) -> Matrix:
+        """The matrix of a set observation: the sum of its members'."""
+        return matrix_sum(self.matrices[action, o] for o in observations if (action, o) in self.matrices)
+
+    @cached_property
+    def action_numbers(self) -> dict[str, int]:
+        return {label: a for a, label in enumerate(self.actions)}
+
+    @cached_property
+    def observation_numbers(self) -> dict[str, int]:
+        return {label: o for o, label in enumerate(self.observations)}
+
+    @cached_property
+    def named_sets(self) -> dict[str, tuple[int, ...]]:
+        """The set observations that have a name in some partition."""
+        partitions = [*([self.interest] if self.interest else []), *self.partitions.values()]
+        return {name: block for partition in partitions for block, name in partition.names.items()}
+
+    @cached_property
+    def set_names(self) -> dict[tuple[int, ...], str]:
+        return {block: name for name, block in reversed(self.named_sets.items())}
+
+    def partition(self, partition: PartitionLike | None = None) -> Partition:
+        """The partition with this name or these blocks. With none, the partition of interest."""
+        if partition is None or (isinstance(partition, str) and partition == "interest"):
+            if self.interest is None:
+                raise InputError(
+                    'the model has no partition of interest; add "interest" to the spec, or give one '
+                    "such as --interest 'a,b|*'",
+                    "no-interest",
+                )
+            return self.interest
+        if isinstance(partition, str):
+            if partition == "primitive":
+                return Partition.primitive(self.observations)
+            if partition in self.partitions:
+                return self.partitions[partition]
+            first, *rest = tokens(partition) or [None]
+            if first and first.is_label and not rest and first.text not in self.observation_numbers:
+                raise undeclared("partition", first.text, [*self.partitions, "interest", "primitive"])
+        return Partition.of(self.observations, partition)
+
+    def with_interest(self, interest: PartitionLike | None) -> "System":
+        """This system with another partition of interest. With none, the system itself."""
+        if interest is None:
+            return self
+        changed = replace(self, interest=self.partition(interest))
+        # Claims and tests may still name the blocks of the partition that was replaced.
+        changed.__dict__["named_sets"] = {**self.named_sets, **changed.named_sets}
+        return changed
+
+    def policy(self, policy: "Policy | str") -> Policy:
+        """The policy with this name. `uniform` is built in."""
+        if isinstance(policy, Policy):
+            if (policy.actions, policy.observations) != (self.actions, self.observations):
+                raise InputError(
+                    "the policy has other actions or observations than the model; build it for this model",
+                    "policy",
+                )
+            return policy
+        if policy in self.policies:
+            return self.policies[policy]
+        if policy == "uniform":
+            return uniform_policy(self.actions, self.observations)
+        raise undeclared("policy", str(policy), [*self.policies, "uniform"])
+
+    def __repr__(self) -> str:
+        kind = "HMM" if self.is_hmm else f"POMDP, {len(self.actions)} actions"
+        name = f" {shown(self.name)}" if self.name else ""
+        return f"<System{name}: {kind}, {len(self.states)} states, {len(self.observations)} observations>"
+
+
+def system_of_edges(
+    states: Sequence[str],
+    actions: Sequence[str],
+    observations: Sequence[str],
+    start: Vector,
+    edges: Iterable[Edge],
+    **details: Any,
+) -> System:
+    """A system from numbered edges that the caller knows to be valid. Repeated edges add up."""
+    matrices: dict[tuple[int, int], Matrix] = {}
+    for i, a, j, o, value in edges:
+        if value:
+            row = matrices.setdefault((a, o), {}).setdefault(i, {})
+            row[j] = row[j] + value if j in row else value
+    return System(
+        tuple(states),
+        tuple(actions),
+        tuple(observations),
+        {i: value for i, value in start.items() if value},
+        {step: matrices[step] for step in sorted(matrices)},
+        **details,
+    )

@@ -1,0 +1,144 @@
+"""Histories and tests: as users write them, as results hold them, and by number for the algorithms."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, Self, TypeAlias
+
+from psrcheck import limits
+from psrcheck.errors import InputError, shown, undeclared
+from psrcheck.model.labels import quote, set_text, tokens
+from psrcheck.model.system import System
+
+Letter: TypeAlias = tuple[int, tuple[int, ...]]
+"""An action's number and the numbers in a set observation."""
+Letters: TypeAlias = tuple[Letter, ...]
+Steps: TypeAlias = tuple[tuple[int, int], ...]
+"""A primitive history or test: pairs of an action's number and an observation's."""
+
+WordLike: TypeAlias = str | Iterable[object]
+
+
+class Step(NamedTuple):
+    action: str
+    observations: tuple[str, ...]
+
+
+class Word(tuple[Step, ...]):
+    """A history or test: a tuple of steps whose `str` is the text that a user would type."""
+
+    _text: str
+
+    def __new__(cls, steps: Iterable[Step] = (), text: str | None = None) -> Self:
+        word = super().__new__(cls, steps)
+        if text is None:
+            text = " ".join(f"{quote(step.action)} {set_text(step.observations)}" for step in word)
+        word._text = text
+        return word
+
+    def __str__(self) -> str:
+        return self._text
+
+    def __repr__(self) -> str:
+        return f"<Word {self._text or '(empty)'}>"
+
+
+def word_of(system: System, letters: Iterable[tuple[int, int | tuple[int, ...]]]) -> Word:
+    """The word in the user's labels, from letters or primitive steps."""
+    steps, parts = [], []
+    for action, seen in letters:
+        block = (seen,) if isinstance(seen, int) else seen
+        step = Step(system.actions[action], tuple(system.observations[o] for o in block))
+        steps.append(step)
+        if not system.is_hmm:
+            parts.append(quote(step.action))
+        name = system.set_names.get(block) if len(block) > 1 else None
+        parts.append(quote(name) if name else set_text(step.observations))
+    return Word(steps, " ".join(parts))
+
+
+def read_word(system: System, word: WordLike | None) -> Letters:
+    """The letters of `n 2 e {3,6,9}`, of the same as a flat list, or of a list of steps."""
+    if word is None:
+        return ()
+    if not isinstance(word, Iterable):
+        word = [word]
+    items: list[object] = list(_items(word) if isinstance(word, str) else word)
+    limits.require_within(len(items) // 2, limits.WORD_STEPS, "steps in a word", "use a shorter one")
+    return tuple(
+        (_action(system, action), _observations(system, seen)) for action, seen in _steps(system, items, word)
+    )
+
+
+def read_primitive(system: System, word: WordLike | None, role: str = "history") -> Steps:
+    """The steps of a word that may not hold a set observation."""
+    letters = read_word(system, word)
+    if any(len(block) > 1 for _, block in letters):
+        raise InputError(
+            f"the {role} {shown(word_of(system, letters))} has a set observation; use single observations",
+            "not-primitive",
+        )
+    return tuple((action, block[0]) for action, block in letters)
+
+
+def _items(text: str) -> Iterator[object]:
+    """Labels, and lists of labels for what stands in braces."""
+    members: list[str] | None = None
+    for token in tokens(text):
+        if token.is_label and members is None:
+            yield token.text
+        elif token.is_label and members is not None:
+            members.append(token.text)
+        elif token.text == "{" and members is None:
+            members = []
+        elif token.text == "}" and members:
+            yield members
+            members = None
+        elif token.text != "," or not members:
+            raise InputError(
+                f"{shown(text)} has a stray {shown(token.text)}; separate labels by spaces, write a set "
+                "like {3,6,9}, and put a label with punctuation in double quotes",
+                "syntax",
+            )
+    if members is not None:
+        raise InputError(f'{shown(text)} has a set that is not closed; add "}}"', "syntax")
+
+
+def _steps(system: System, items: list[object], word: object) -> list[tuple[object, object]]:
+    pairs = [item for item in items if isinstance(item, list | tuple) and len(item) == 2]
+    if len(pairs) == len(items) and not isinstance(word, str):
+        # For an HMM, a pair could also be a set of two observations.
+        actions = {str(pair[0]) for pair in pairs}
+        if not system.is_hmm or actions <= set(system.actions):
+            return [(pair[0], pair[1]) for pair in pairs]
+    if system.is_hmm:
+        (step,) = system.actions
+        spelled_out = step not in system.observation_numbers and step not in system.named_sets
+        if not (spelled_out and len(items) % 2 == 0 and all(item == step for item in items[::2])):
+            return [(step, item) for item in items]
+    if len(items) % 2:
+        raise InputError(
+            f"{shown(word)} has an odd number of labels; write an action and an observation for each step, "
+            f"like {quote(system.actions[0])} {quote(system.observations[0])}",
+            "syntax",
+        )
+    return list(zip(items[::2], items[1::2], strict=True))
+
+
+def _action(system: System, label: object) -> int:
+    if str(label) not in system.action_numbers:
+        raise undeclared("action", str(label), system.actions)
+    return system.action_numbers[str(label)]
+
+
+def _observations(system: System, seen: object) -> tuple[int, ...]:
+    labels = [seen] if isinstance(seen, str) or not isinstance(seen, Iterable) else seen
+    block: set[int] = set()
+    for label in map(str, labels):
+        if label in system.observation_numbers:
+            block.add(system.observation_numbers[label])
+        elif label in system.named_sets:
+            block.update(system.named_sets[label])
+        else:
+            raise undeclared("observation", label, [*system.named_sets, *system.observations])
+    if not block:
+        raise InputError("a step has an empty set of observations; name at least one", "syntax")
+    return tuple(sorted(block))

@@ -1,0 +1,1 @@
+"""Text, JSON and other renderings of results."""
