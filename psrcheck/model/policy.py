@@ -57,7 +57,7 @@ def table_policy(
     table: Mapping[tuple[tuple[int, int], ...], Vector],
     default: Vector,
 ) -> Policy:
-    """The policy that draws from `table[history]` at the histories listed, and from `default` at all others."""
+    """The policy that draws from `table[history]` at the histories listed, and else from `default`."""
     choices = [default]
     successors: list[dict[tuple[int, int], int]] = [{}]
     for history, choice in sorted(table.items(), key=lambda item: (len(item[0]), item[0])):

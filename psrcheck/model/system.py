@@ -118,9 +118,9 @@ class System:
                 return Partition.primitive(self.observations)
             if partition in self.partitions:
                 return self.partitions[partition]
-            first, *rest = tokens(partition) or [None]
-            if first and first.is_label and not rest and first.text not in self.observation_numbers:
-                raise undeclared("partition", first.text, [*self.partitions, "interest", "primitive"])
+            found = tokens(partition)
+            if len(found) == 1 and found[0].is_label and found[0].text not in self.observation_numbers:
+                raise undeclared("partition", partition, [*self.partitions, "interest", "primitive"])
         return Partition.of(self.observations, partition)
 
     def with_interest(self, interest: PartitionLike | None) -> "System":
