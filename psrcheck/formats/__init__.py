@@ -1,0 +1,1 @@
+"""Ways to get a model from files and arrays, and to write one."""

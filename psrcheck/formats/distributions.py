@@ -1,0 +1,122 @@
+"""The declared labels of a spec, and distributions over them."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+
+from psrcheck.errors import InputError, shown, undeclared
+from psrcheck.formats.probabilities import Key, Probabilities
+from psrcheck.formats.tree import Items, Parent, Table, entry, place
+from psrcheck.linalg.field import ONE, Scalar, Vector
+from psrcheck.model.policy import uniform_choice
+
+
+class Labels:
+    """The states, actions or observations of a model, or the nodes of a controller."""
+
+    def __init__(self, kind: str, names: Iterable[str]) -> None:
+        self.kind = kind
+        self.names = tuple(names)
+        self.numbers = {name: number for number, name in enumerate(self.names)}
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    @cached_property
+    def uniform(self) -> Vector:
+        """Shared by every row that says `uniform`, so that such rows take no room."""
+        return uniform_choice(len(self))
+
+    def number(self, parent: Parent, key: Any) -> int:
+        """The number of the label `parent[key]`."""
+        label = parent[key]
+        if type(label) is str and label in self.numbers:
+            return self.numbers[label]
+        entry(parent, key, str, f"one {self.kind}")
+        raise undeclared(self.kind, label, self.names, place(parent, key))
+
+    def keys(self, table: Table) -> tuple[dict[int, str], bool]:
+        """The keys of `table` by number, and whether it has a `*` for the labels that are not listed."""
+        for key in table:
+            if key not in self.numbers and key != "*":
+                raise undeclared(self.kind, key, self.names, place(table, key))
+        listed = {self.numbers[key]: key for key in table if key in self.numbers}
+        return listed, len(listed) < len(table)
+
+    def covering_keys(self, table: Table, what: str) -> list[str]:
+        """For each label, the key of `table` that stands for it."""
+        listed, has_rest = self.keys(table)
+        if not has_rest and len(listed) < len(self):
+            raise self.missing(min(set(range(len(self))) - set(listed)), table, what)
+        return [listed.get(number, "*") for number in range(len(self))]
+
+    def missing(self, number: int, table: Table, what: str) -> InputError:
+        message = (
+            f'{what} has no entry for {self.kind} {shown(self.names[number])}; add one, or "*" for the rest'
+        )
+        return InputError(message, "missing", place(table))
+
+
+def read_labels(spec: Table, kind: str) -> Labels:
+    items: Items = entry(spec, f"{kind}s", Items, "a list of labels, like [a, b]")
+    if not items:
+        raise InputError(f'"{kind}s" is empty; list at least one', "missing", place(items))
+    seen = set()
+    for index in range(len(items)):
+        label = entry(items, index, str, "a label, in quotes if it has punctuation")
+        if not label:
+            raise InputError(f'"{kind}s" has an empty label; give it a name', "syntax", place(items, index))
+        if label in seen:
+            message = f"{kind} {shown(label)} is declared twice; remove or rename one"
+            raise InputError(message, "duplicate", place(items, index))
+        seen.add(label)
+    return Labels(kind, items)
+
+
+def read_probability(parent: Parent, key: Any, numbers: Probabilities) -> str:
+    """The text of a probability, once it is known to be one."""
+    text: str = entry(parent, key, str, "a probability, like 0.25 or 1/4")
+    try:
+        numbers.value(text)
+    except InputError as error:
+        error.place = place(parent, key)
+        raise
+    return text
+
+
+def checked_row(
+    cells: dict[Key, str], name: str, parent: Parent, key: Any, numbers: Probabilities
+) -> dict[Key, Scalar]:
+    """The distribution that begins at `parent[key]`."""
+    try:
+        return numbers.row(cells, name, parent.lines[key])
+    except InputError as error:
+        error.place = place(parent, key)
+        raise
+
+
+def read_distribution(parent: Parent, key: Any, over: Labels, name: str, numbers: Probabilities) -> Vector:
+    """`{label: probability}`, a list in the declared order, one label, or `uniform`."""
+    node = parent[key]
+    if isinstance(node, str):
+        if node in over.numbers:
+            return {over.numbers[node]: ONE}
+        if node == "uniform":
+            return over.uniform
+        raise undeclared(over.kind, node, [*over.names, "uniform"], place(parent, key))
+    if isinstance(node, Items):
+        if len(node) != len(over):
+            raise InputError(
+                f"{name} lists {len(node)} probabilities; give {len(over)}, one for each {over.kind}, "
+                "with a point as the decimal mark",
+                "shape",
+                place(parent, key),
+            )
+        cells = {index: read_probability(node, index, numbers) for index in range(len(node))}
+    else:
+        cells = {}
+        for label in node:
+            if label not in over.numbers:
+                raise undeclared(over.kind, label, over.names, place(node, label))
+            cells[over.numbers[label]] = read_probability(node, label, numbers)
+    return checked_row(cells, name, parent, key, numbers)

@@ -1,0 +1,72 @@
+"""Reading files of bounded size, and writing them whole or not at all."""
+
+import io
+import os
+import shutil
+import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from psrcheck import limits
+from psrcheck.errors import InputError, located
+
+
+def read_bytes(path: str | Path, *, limit: int | None = None) -> bytes:
+    """The contents of a file of at most `limit` bytes, by default `limits.FILE_BYTES`."""
+    limit = limits.FILE_BYTES if limit is None else limit
+    try:
+        with open(path, "rb") as file, located(str(path)):
+            limits.require_within(os.fstat(file.fileno()).st_size, limit, "bytes", "use a smaller file")
+            # A pipe has no size.
+            data = file.read(limit + 1)
+            limits.require_within(len(data), limit, "or more bytes", "use a smaller file")
+            return data
+    except OSError as error:
+        message = f"cannot read the file ({error.strerror}); check the path and its permissions"
+        raise InputError(message, "file", str(path)) from error
+
+
+def read_text(path: str | Path, *, limit: int | None = None, errors: str = "strict") -> str:
+    """The text of a UTF-8 file, without a byte-order mark and with every line end as a line feed."""
+    try:
+        return io.TextIOWrapper(io.BytesIO(read_bytes(path, limit=limit)), "utf-8-sig", errors).read()
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        message = f"byte 0x{error.object[error.start]:02x} is not UTF-8; save the file as UTF-8"
+        raise InputError(message, "encoding", f"{path}:{line}") from error
+
+
+@contextmanager
+def replacing(path: str | Path, *, inputs: Iterable[str | Path] = ()) -> Iterator[Path]:
+    """Yield an empty temporary file with the suffix of `path`, which becomes `path` if the block succeeds.
+
+    `path` may not be one of `inputs` under any name. Inputs that are not files are passed over.
+    """
+    target = Path(os.path.realpath(path))
+    temporary = target.parent / f".psrcheck-{uuid.uuid4().hex[:12]}{Path(path).suffix}"
+    try:
+        if target.exists():
+            _require_replaceable(path, inputs)
+        temporary.touch(exist_ok=False)
+        yield temporary
+        if target.exists():
+            shutil.copymode(target, temporary)
+        temporary.replace(target)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        message = f"cannot write the file ({error.strerror or error}); check its folder and permissions"
+        raise InputError(message, "file", str(path)) from error
+    finally:
+        with suppress(OSError):
+            temporary.unlink()
+
+
+def _require_replaceable(path: str | Path, inputs: Iterable[str | Path]) -> None:
+    if not os.path.isfile(path):
+        raise InputError("the output is not a regular file; give a file name", "file", str(path))
+    if any(os.path.exists(source) and os.path.samefile(source, path) for source in inputs):
+        raise InputError("the output would replace an input; choose another name", "file", str(path))
+    if not os.access(path, os.W_OK):
+        raise InputError("the output is read-only; choose another name", "file", str(path))

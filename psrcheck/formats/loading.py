@@ -1,0 +1,86 @@
+"""From the name of a model to a system."""
+
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from flint import fmpz
+
+from psrcheck import systems
+from psrcheck.errors import InputError, located, shown, undeclared
+from psrcheck.formats.files import read_text
+from psrcheck.formats.probabilities import wants_repair
+from psrcheck.formats.spec import read_spec
+from psrcheck.model.system import System
+
+_FAMILIES: dict[str, Callable[[int], System]] = {
+    "grid": systems.grid,
+    "machine": systems.machine,
+    "ring": systems.ring,
+}
+_FIXED: dict[str, Callable[[], System]] = {
+    "switch": systems.switch,
+    "tiger": systems.tiger,
+    "paint": systems.paint,
+    "float-reset": systems.float_reset,
+    "even": systems.even,
+    "golden-mean": systems.golden_mean,
+}
+
+
+def load(model: str | Path, *, rounding: str | None = None) -> System:
+    """Read a spec (YAML, or JSON in a `.json` file), a `.pomdp` file, or a built-in system such as `grid:5`.
+
+    An existing file wins over a built-in. `rounding` is `"strict"` or `"repair"`, and says what happens to
+    a row within 1e-5 of summing to 1. Specs are strict by default, and `.pomdp` files are repaired. The
+    system's `repairs` lists the rows that were changed.
+
+    >>> load("grid:3")
+    <System "grid:3": POMDP, 4 actions, 9 states, 9 observations>
+    """
+    if not isinstance(model, str | os.PathLike):
+        raise InputError(f"{shown(model)} is not a model's name; give a path or a built-in such as grid:5")
+    name = os.fspath(model)
+    suffix = Path(name).suffix.lower()
+    repair = wants_repair(rounding, "repair" if suffix == ".pomdp" else "strict")
+    if not os.path.exists(name) or os.path.isdir(name):
+        return _built_in(name)
+    # POMDP
+    return read_spec(read_text(name), name, repair=repair, is_json=suffix == ".json")
+
+
+def loads(text: str, *, rounding: str | None = None) -> System:
+    """Read a YAML spec from a string.
+
+    >>> loads('''
+    ... psrcheck: 1
+    ... states: [coin]
+    ... observations: [heads, tails]
+    ... initial: coin
+    ... edges: [[coin, coin, heads, 1/3], [coin, coin, tails, 2/3]]
+    ... ''')
+    <System: HMM, 1 states, 2 observations>
+    """
+    return read_spec(text, "<spec>", repair=wants_repair(rounding, "strict"))
+
+
+def _built_in(name: str) -> System:
+    family, _, size = name.partition(":")
+    if name in _FIXED:
+        return _FIXED[name]()
+    if family in _FAMILIES:
+        if not re.fullmatch("[0-9]+", size):
+            raise InputError(
+                f"{shown(name)} needs a whole number as its size; write it like {family}:3", "size"
+            )
+        with located(name[:40]):
+            return _FAMILIES[family](int(fmpz(size)))
+    if os.path.isdir(name):
+        raise InputError("this is a folder; name one model in it", "file", name)
+    if "\n" in name:
+        raise InputError(f"{shown(name)} is not a file name; read the text of a spec with loads", "file")
+    if "." in name or os.sep in name:
+        raise InputError("there is no such file; check the path", "file", name)
+    sized = [f"{known}:{size if size.isdigit() else 3}" for known in _FAMILIES]
+    raise undeclared("file or built-in system", name, [*sized, *_FIXED])

@@ -1,0 +1,3 @@
+from psrcheck.formats.loading import load, loads
+
+__all__ = ["load", "loads"]

@@ -1,0 +1,67 @@
+"""Two independent systems under the same actions."""
+
+from psrcheck import limits
+from psrcheck.errors import InputError, shown
+from psrcheck.linalg.field import Matrix
+from psrcheck.linalg.sparse import outer
+from psrcheck.model.partition import Partition
+from psrcheck.model.system import System
+
+
+def product(first: System, second: System) -> System:
+    """Run two independent systems side by side. Each action goes to both, and both observations are seen.
+
+    States and observations are labelled `x.y`, and the matrices are Kronecker products. The interest is
+    the first system's observation, so it is accurate.
+
+    >>> from psrcheck.systems import even, golden_mean
+    >>> print(product(even(), golden_mean()).interest)
+    0.0,0.1|1.0,1.1
+    """
+    if odd := set(first.actions) ^ set(second.actions):
+        raise InputError(
+            f"only one of the systems has the action {shown(min(odd))}; give both the same actions", "actions"
+        )
+    width, seen = len(second.states), len(second.observations)
+    limits.require_shape(len(first.states) * width, len(first.actions), len(first.observations) * seen)
+    left, right = _by_action(first), _by_action(second)
+    limits.require_cells(sum(_cells(left[action]) * _cells(right[action]) for action in first.actions))
+    matrices = {
+        (a, o * seen + p): {
+            i * width + j: outer(x, y, width) for i, x in one.items() for j, y in other.items()
+        }
+        for a, action in enumerate(first.actions)
+        for o, one in left[action].items()
+        for p, other in right[action].items()
+    }
+    observations = _pairs(first.observations, second.observations)
+    blocks = {_escaped(x): observations[o * seen : (o + 1) * seen] for o, x in enumerate(first.observations)}
+    return System(
+        _pairs(first.states, second.states),
+        first.actions,
+        observations,
+        outer(first.start, second.start, width),
+        matrices,
+        name=f"{first.name} x {second.name}" if first.name and second.name else "",
+        interest=Partition.of(observations, blocks),
+    )
+
+
+def _by_action(system: System) -> dict[str, dict[int, Matrix]]:
+    grouped: dict[str, dict[int, Matrix]] = {action: {} for action in system.actions}
+    for a, o in sorted(system.matrices):
+        grouped[system.actions[a]][o] = system.matrices[a, o]
+    return grouped
+
+
+def _cells(matrices: dict[int, Matrix]) -> int:
+    return sum(len(row) for matrix in matrices.values() for row in matrix.values())
+
+
+def _escaped(label: str) -> str:
+    """A label's own dots are marked, so that different pairs get different labels."""
+    return label.replace("\\", "\\\\").replace(".", "\\.")
+
+
+def _pairs(first: tuple[str, ...], second: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(f"{x}.{y}" for x in map(_escaped, first) for y in map(_escaped, second))
