@@ -10,6 +10,7 @@ from flint import fmpz
 from psrcheck import systems
 from psrcheck.errors import InputError, located, shown, undeclared
 from psrcheck.formats.files import read_text
+from psrcheck.formats.pomdp import read_pomdp
 from psrcheck.formats.probabilities import wants_repair
 from psrcheck.formats.spec import read_spec
 from psrcheck.model.system import System
@@ -46,7 +47,9 @@ def load(model: str | Path, *, rounding: str | None = None) -> System:
     repair = wants_repair(rounding, "repair" if suffix == ".pomdp" else "strict")
     if not os.path.exists(name) or os.path.isdir(name):
         return _built_in(name)
-    # POMDP
+    if suffix == ".pomdp":
+        # Comments may be in any encoding, and everything else is ASCII.
+        return read_pomdp(read_text(name, errors="replace"), name, repair=repair)
     return read_spec(read_text(name), name, repair=repair, is_json=suffix == ".json")
 
 

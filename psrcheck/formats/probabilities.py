@@ -1,4 +1,4 @@
-"""Reading probabilities, and checking or repairing the rows that they form. Every format goes through here."""
+"""Reading probabilities, and checking or repairing the rows that they form, for every format."""
 
 from collections.abc import Hashable, Mapping, Sequence
 from decimal import Decimal

@@ -78,11 +78,16 @@ def require_keys(table: Table, what: str, required: Iterable[str], optional: Ite
             raise InputError(f'{what} has no "{key}"; add it', "missing", place(table))
 
 
+def require_separators(text: str) -> None:
+    """Bound the number of values in a spec, without parsing it."""
+    separators = text.count(",") + text.count("\n")
+    limits.require_within(separators, limits.SPEC_SEPARATORS, "commas and lines in a spec")
+
+
 def read_tree(text: str, source: str, *, is_json: bool = False) -> Any:
     """The one document in `text`, or `None` if it is empty. A top-level key without a value is dropped."""
     with located(source):
-        separators = text.count(",") + text.count("\n")
-        limits.require_within(separators, limits.SPEC_SEPARATORS, "commas and lines in a spec")
+        require_separators(text)
     documents = _build((_json_events if is_json else _yaml_events)(text, source), source)
     if len(documents) > 1:
         raise InputError("a second document begins here; keep one in a file", "syntax", place(documents, 1))

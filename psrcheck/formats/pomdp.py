@@ -1,0 +1,323 @@
+"""Reading Cassandra's `.pomdp` format. Rewards and the discount are checked, and then left out."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain
+from pathlib import Path
+
+from psrcheck import limits
+from psrcheck.errors import InputError, LimitError, located, shown, undeclared
+from psrcheck.formats.layers import Fill, Layer, LayeredTable, Pattern
+from psrcheck.formats.pomdp_syntax import (
+    Names,
+    Statement,
+    TokenError,
+    at_token,
+    bad_token,
+    is_index,
+    is_name,
+    refuse_stray_keyword,
+    statements,
+)
+from psrcheck.formats.probabilities import Probabilities
+from psrcheck.formats.tables import Matrices, multiply_tables, revealing
+from psrcheck.linalg.field import Vector, number_text
+from psrcheck.model.numbers import parse_rational
+from psrcheck.model.policy import uniform_choice
+from psrcheck.model.system import System
+
+_TABLES = ("T", "O", "OO", "R")
+_PROBABILITY = re.compile(r"[0-9]+(\.[0-9]*)?([eE][+-]?[0-9]+)?")
+_REWARD = re.compile(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?")
+_LIMITS = {"states": limits.STATES, "actions": limits.ACTIONS, "observations": limits.OBSERVATIONS}
+
+
+def read_pomdp(text: str, source: str, *, repair: bool) -> System:
+    """The system in the text of a `.pomdp` file. Without `observations:`, the state entered is observed."""
+    remaining = statements(text)
+    preamble: dict[str, Statement] = {}
+    for statement in remaining:
+        if statement.keyword in _TABLES:
+            remaining = chain([statement], remaining)
+            break
+        with _within(statement, source):
+            _add_to_preamble(preamble, statement)
+    reader = _Reader(preamble, source, Probabilities(repair=repair))
+    for statement in remaining:
+        try:
+            reader.read(statement)
+        except InputError as error:
+            _locate(error, statement, source)
+            raise
+    matrices = reader.matrices()
+    return System(
+        reader.states.labels,
+        reader.actions.labels,
+        reader.observations.labels,
+        reader.start,
+        matrices,
+        name=Path(source).stem,
+        repairs=tuple(reader.numbers.repairs),
+    )
+
+
+def _locate(error: InputError, statement: Statement, source: str) -> None:
+    error.place = (
+        f"{source}:{statement.line_of(error.token) if isinstance(error, TokenError) else statement.line}"
+    )
+
+
+@contextmanager
+def _within(statement: Statement, source: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        _locate(error, statement, source)
+        raise
+
+
+def _add_to_preamble(preamble: dict[str, Statement], statement: Statement) -> None:
+    refuse_stray_keyword(statement.body)
+    tokens = statement.body.split()
+    if not statement.keyword:
+        if tokens:
+            raise bad_token(tokens[0], 'begins no statement; start a comment with "#", and save as UTF-8')
+        return
+    key = statement.keyword.split()[0]
+    if key in preamble:
+        raise InputError(f'"{key}" is also on line {preamble[key].line}; keep one of them', "duplicate")
+    preamble[key] = statement
+    value = " ".join(tokens)
+    if key == "discount" and not (_REWARD.fullmatch(value) and 0 <= parse_rational(value) <= 1):
+        raise InputError(f"the discount is {shown(value)}; give one number from 0 to 1", "number")
+    if key == "values" and value not in ("reward", "rewards", "cost", "costs"):
+        raise undeclared("kind of values", value, ("reward", "cost"))
+
+
+class _Reader:
+    def __init__(self, preamble: dict[str, Statement], source: str, numbers: Probabilities) -> None:
+        self.source, self.numbers = source, numbers
+        self.is_mdp = "observations" not in preamble
+        self.states = states = self._names(preamble, "states")
+        self.actions = actions = self._names(preamble, "actions")
+        self.observations = seen = states if self.is_mdp else self._names(preamble, "observations")
+        self.declared = f"{source}:{preamble['states'].line}"
+        with located(self.declared):
+            limits.require_shape(len(states), len(actions), len(seen))
+        self.axes = {
+            "T": (actions, states, states),
+            "O": (actions, states, seen),
+            "OO": (actions, states, states, seen),
+            "R": (actions, states, states) if self.is_mdp else (actions, states, states, seen),
+        }
+        self.tables = {key: LayeredTable(len(self.axes[key][-1])) for key in ("T", "O", "OO")}
+        self._is_positive: dict[str, bool] = {}
+        self._rewards: set[str] = set()
+        self.start = uniform_choice(len(states))
+        if "start" in preamble:
+            with _within(preamble["start"], source):
+                self.start = self._start(preamble["start"])
+        self._reset = {i: number_text(value) for i, value in self.start.items()}
+
+    def _names(self, preamble: dict[str, Statement], key: str) -> Names:
+        if key not in preamble:
+            message = f'the file has no "{key}:" before its tables; add a count or a list of names'
+            raise InputError(message, "missing", f"{self.source}:1")
+        with _within(preamble[key], self.source):
+            return Names(key[:-1], preamble[key].body.split(), _LIMITS[key])
+
+    def _start(self, statement: Statement) -> Vector:
+        tokens, count = statement.body.split(), len(self.states)
+        if statement.keyword == "start":
+            if tokens == ["uniform"]:
+                return uniform_choice(count)
+            one_index = len(tokens) == 1 and is_index(tokens[0]) and count > 1
+            if not one_index and not (tokens and is_name(tokens[0])):
+                _require_count("start", tokens, count)
+                return self.numbers.row(self._cells(tokens), "the start distribution", statement.line)
+        listed = {self.states.number(token) for token in tokens}
+        if None in listed:
+            raise bad_token("*", 'has no meaning in "start"; list the states, or write "start: uniform"')
+        excluding = statement.keyword.endswith("exclude")
+        chosen = [i for i in range(count) if (i in listed) != excluding]
+        if not chosen:
+            raise InputError('"start" leaves no state to start in; keep at least one', "missing")
+        return dict(zip(chosen, uniform_choice(len(chosen)).values(), strict=True))
+
+    def _positive(self, token: str) -> bool:
+        """Whether a token, which must be a probability, is more than 0."""
+        if token not in self._is_positive:
+            try:
+                positive = bool(self.numbers.value(token))
+            except LimitError:
+                raise
+            except InputError as error:
+                raise at_token(token, error) from None
+            if not _PROBABILITY.fullmatch(token):
+                raise bad_token(
+                    token, "is not allowed in .pomdp; write a decimal like 0.25, with no sign", "number"
+                )
+            self._is_positive[token] = positive
+        return self._is_positive[token]
+
+    def _cells(self, tokens: Sequence[str]) -> dict[int, str]:
+        return {column: token for column, token in enumerate(tokens) if self._positive(token)}
+
+    def read(self, statement: Statement) -> None:
+        """Take in one statement after the preamble."""
+        keyword, _, line = statement
+        if keyword not in self.axes:
+            raise InputError(f'"{keyword}:" comes after the tables begin; move it before them', "syntax")
+        if self.is_mdp and keyword in ("O", "OO"):
+            raise InputError(f'"{keyword}:" needs observations; declare them with "observations:"', "missing")
+        axes = self.axes[keyword]
+        fields, values = _fields(statement, len(axes))
+        pattern = tuple(map(Names.number, axes, fields))
+        open_axes = axes[len(fields) :]
+        if len(open_axes) > 2:
+            raise InputError(f'"{keyword}: {fields[0]}" needs a state; add one, or ": *"', "syntax")
+        if keyword == "R":
+            self._check_rewards(values, open_axes)
+        elif open_axes:
+            self._read_rows(statement, pattern, values, open_axes)
+        else:
+            if len(values) != 1:
+                _require_count(keyword, values, 1)
+            positive, column = self._positive(values[0]), pattern[-1]
+            if column is None:
+                self.tables[keyword].set_row(pattern[:-1], values[0] if positive else {}, line)
+            else:
+                self.tables[keyword].set_cell(pattern[:-1], column, values[0], line)
+
+    def _check_rewards(self, values: list[str], open_axes: Sequence[Names]) -> None:
+        _require_count("R", values, math.prod(map(len, open_axes)))
+        for token in values:
+            if token not in self._rewards and not _REWARD.fullmatch(token):
+                raise bad_token(token, "is not a reward; write a number like -1 or 2.5", "number")
+            self._rewards.add(token)
+
+    def _read_rows(
+        self, statement: Statement, pattern: Pattern, values: list[str], open_axes: Sequence[Names]
+    ) -> None:
+        keyword, _, line = statement
+        table, is_matrix = self.tables[keyword], len(open_axes) == 2
+        width = table.width
+        if len(values) == 1 and values[0].isalpha():
+            words: dict[str, Fill] = {"uniform": f"1/{width}"}
+            if keyword == "T":
+                words.update({"identity": None} if is_matrix else {"reset": self._reset})
+            if values[0] not in words:
+                raise bad_token(
+                    values[0], f"cannot stand here; give numbers or {' or '.join(map(shown, words))}"
+                )
+            table.set_row((*pattern, None) if is_matrix else pattern, words[values[0]], line)
+        elif is_matrix:
+            _require_count(keyword, values, len(self.states) * width)
+            for i, row_line in enumerate(statement.lines_of(len(pattern), width)):
+                table.set_row((*pattern, i), self._cells(values[i * width : (i + 1) * width]), row_line)
+        else:
+            _require_count(keyword, values, width)
+            table.set_row(pattern, self._cells(values), line)
+
+    def matrices(self) -> Matrices:
+        """Count the tables, then build them and check their rows."""
+        actions, count = range(len(self.actions)), len(self.states)
+        pairs = [(a, i) for a in actions for i in range(count)]
+        moving = self._counted("T", pairs)
+        emitting = [] if self.is_mdp else self._counted("O", pairs)
+        moves = [self._row("T", pair, layers) for pair, layers in zip(pairs, moving, strict=True)]
+        special, plain = (
+            self._special(pairs, moves, emitting) if self.tables["OO"].layers else ({}, set(pairs))
+        )
+        if self.is_mdp:
+            seen = revealing(count) * len(actions)
+        else:
+            seen = [
+                self._row("O", pair, layers) if pair in plain else {}
+                for pair, layers in zip(pairs, emitting, strict=True)
+            ]
+        transitions, emissions = (
+            [rows[a * count : (a + 1) * count] for a in actions] for rows in (moves, seen)
+        )
+        with located(self.declared):
+            return multiply_tables(transitions, emissions, special)
+
+    def _counted(self, keyword: str, rows: Iterable[Sequence[int]]) -> list[list[Layer]]:
+        """The layers of each row, provided that all their cells are within the limit."""
+        table, found, cells = self.tables[keyword], [], 0
+        for row in rows:
+            found.append(table.covering(row))
+            cells += table.size(found[-1])
+            if cells > limits.TABLE_CELLS:
+                with located(f"{self.source}:{found[-1][0].line}"):
+                    limits.require_cells(cells)
+        return found
+
+    def _special(
+        self, pairs: list[tuple[int, int]], moves: list[Vector], emitting: list[list[Layer]]
+    ) -> tuple[dict[tuple[int, int, int], Vector], set[tuple[int, int]]]:
+        """The rows of `OO` for the moves that can occur, and the rows of `O` that the other moves use."""
+        table, special, plain, cells = self.tables["OO"], {}, set(), 0
+        with located(self.declared):
+            limits.require_within(sum(map(len, moves)), limits.TABLE_ROWS, 'transitions in a file with "OO"')
+            triples = [(a, i, j) for (a, i), row in zip(pairs, moves, strict=True) for j in row]
+            for (a, i, j), layers in zip(triples, self._counted("OO", triples), strict=True):
+                if not layers:
+                    plain.add((a, j))
+                    continue
+                below = [] if layers[0].filled else emitting[a * len(self.states) + j]
+                cells += table.size(below)
+                limits.require_cells(cells)
+                special[a, i, j] = self._row("OO", (a, i, j), layers, below)
+        return special, plain
+
+    def _row(
+        self, keyword: str, row: Sequence[int], layers: list[Layer], below: Sequence[Layer] = ()
+    ) -> Vector:
+        table = self.tables[keyword]
+        cells = table.cells(layers, row[-1])
+        if below:
+            cells = table.cells(below, row[-1]) | cells
+        states = " : ".join([self.states.labels[i] for i in row[1:]])
+        name = f'row "{keyword}: {self.actions.labels[row[0]]} : {states}"'
+        if not layers:
+            raise InputError(
+                f"{name} is never given; add probabilities that sum to 1", "missing", self.declared
+            )
+        line = max([layer.line for layer in layers])
+        try:
+            return self.numbers.row(cells, name, line)
+        except InputError as error:
+            error.place = f"{self.source}:{line}"
+            raise
+
+
+def _fields(statement: Statement, most: int) -> tuple[list[str], list[str]]:
+    """The names between a statement's colons, and the values that follow."""
+    *parts, last = statement.body.split(":", most)
+    fields = " ".join(parts).split()
+    values = last.split()
+    if len(fields) != len(parts) or not values or ":" in last or not all(map(str.strip, parts)):
+        for part in [*parts, *last.split(":")[:-1]]:
+            refuse_stray_keyword(" ".join(part.split()[1:][-1:]) + ":")
+        found = shown(" ".join(f"{statement.keyword}:{statement.body[:200]}".split()))
+        raise InputError(
+            f"{found} is malformed; give up to {most} names with colons between, then values", "syntax"
+        )
+    # With all of its fields, a statement may have a colon before its value.
+    if len(fields) < most:
+        fields.append(values.pop(0))
+    return fields, values
+
+
+def _require_count(keyword: str, values: Sequence[str], count: int) -> None:
+    if len(values) == count:
+        return
+    for token in values:
+        if not _REWARD.fullmatch(token):
+            raise bad_token(
+                token, "is not a number; separate numbers by spaces, and end a keyword with a colon"
+            )
+    raise InputError(f'"{keyword}:" has {len(values):,} numbers here; give exactly {count:,}', "shape")

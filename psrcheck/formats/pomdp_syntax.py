@@ -1,0 +1,146 @@
+"""The tokens, statements and declared names of Cassandra's `.pomdp` format."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from psrcheck import limits
+from psrcheck.errors import InputError, shown, undeclared
+
+PREAMBLE = ("discount", "values", "states", "actions", "observations")
+_RESERVED = frozenset(
+    (
+        *PREAMBLE,
+        "T",
+        "O",
+        "R",
+        "uniform",
+        "identity",
+        "reward",
+        "cost",
+        "start",
+        "include",
+        "exclude",
+        "reset",
+    )
+)
+_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]*")
+_COMMENT = re.compile(r"#[^\n]*")
+_HEAD = re.compile(rf"\s(T|OO?|R|{'|'.join(PREAMBLE)}|start(?:\s+include|\s+exclude)?)\s*:")
+_STRAY_HEAD = re.compile(r"(?<!\S)([^\s:]+)\s*:")
+_TOKEN = re.compile(r"[^\s:]+")
+
+
+def is_name(text: str) -> bool:
+    return bool(_NAME.fullmatch(text)) and text not in _RESERVED
+
+
+def is_index(text: str) -> bool:
+    return text.isascii() and text.isdigit()
+
+
+class Statement(NamedTuple):
+    """A keyword, and the text from its colon to the next keyword."""
+
+    keyword: str
+    body: str
+    line: int
+
+    def line_of(self, token: str) -> int:
+        """The line on which `token` first stands."""
+        starts = (match.start() for match in _TOKEN.finditer(self.body) if match[0] == token)
+        return self.line + self.body.count("\n", 0, next(starts, 0))
+
+    def lines_of(self, first: int, step: int) -> Iterator[int]:
+        """The lines of every `step`-th token, from the one with the index `first`."""
+        line, position = self.line, 0
+        for match in islice(_TOKEN.finditer(self.body), first, None, step):
+            line += self.body.count("\n", position, match.start())
+            position = match.start()
+            yield line
+
+
+class TokenError(InputError):
+    """A fault in one token of a statement, which may span many lines."""
+
+    token = ""
+
+
+def at_token(token: str, error: InputError) -> TokenError:
+    located = TokenError(error.message, error.code)
+    located.token = token
+    return located
+
+
+def bad_token(token: str, message: str, code: str = "syntax") -> TokenError:
+    return at_token(token, InputError(f"{shown(token)} {message}", code))
+
+
+def statements(text: str) -> Iterator[Statement]:
+    """The statements in order. What stands before the first one comes with an empty keyword."""
+    text = " " + _COMMENT.sub("", text)
+    keyword, line, head, body = "", 1, 0, 0
+    for match in _HEAD.finditer(text):
+        start = match.start(1)
+        # OO is not reserved, so after a colon it is a name.
+        if match[1] == "OO" and text[max(head, start - 200) : start].rstrip().endswith(":"):
+            continue
+        yield Statement(keyword, text[body:start], line)
+        line += text.count("\n", head, start)
+        keyword, head, body = match[1], start, match.end()
+    yield Statement(keyword, text[body:], line)
+
+
+def refuse_stray_keyword(text: str) -> None:
+    """Refuse a word with a colon in text that should have no colon."""
+    if stray := _STRAY_HEAD.search(text):
+        raise at_token(stray[1], undeclared("keyword", stray[1], (*PREAMBLE, "start", "T", "O", "R")))
+
+
+class Names:
+    """The states, actions or observations: a count or a list of names. Indices work with either."""
+
+    def __init__(self, kind: str, tokens: list[str], limit: int) -> None:
+        self.kind = kind
+        if len(tokens) == 1 and is_index(tokens[0]):
+            count = int(tokens[0].lstrip("0")[:20] or 0)
+            limits.require_within(count, limit, f"{kind}s")
+            tokens = [str(index) for index in range(count)]
+        else:
+            limits.require_within(len(tokens), limit, f"{kind}s")
+            _require_names(kind, tokens)
+        if not tokens:
+            raise InputError(
+                f"there are no {kind}s; give a count of 1 or more, or a list of names", "missing"
+            )
+        self.labels = tuple(tokens)
+        self._numbers: dict[str, int | None] = {"*": None}
+        for index, label in enumerate(tokens):
+            self._numbers[label] = self._numbers[str(index)] = index
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def number(self, token: str) -> int | None:
+        """The number of a name or an index, or `None` for the wildcard."""
+        if token in self._numbers:
+            return self._numbers[token]
+        if not is_index(token):
+            raise at_token(token, undeclared(self.kind, token, self.labels))
+        index = token.lstrip("0") or "0"
+        if index not in self._numbers:
+            raise bad_token(token, f"is no {self.kind}'s index; use 0 to {len(self) - 1}", "undeclared")
+        return self._numbers[index]
+
+
+def _require_names(kind: str, tokens: list[str]) -> None:
+    seen = set()
+    for token in tokens:
+        if token in _RESERVED:
+            raise bad_token(token, f"is a keyword; put a colon after it, or rename the {kind}")
+        if not is_name(token):
+            raise bad_token(token, 'is not a name; use a letter and then letters, digits, "-" or "_"')
+        if token in seen:
+            raise bad_token(token, f"is declared twice among the {kind}s; rename one", "duplicate")
+        seen.add(token)

@@ -1,0 +1,234 @@
+"""Systems and policies as the plain data of a spec, and that data as YAML or JSON."""
+
+import json
+import re
+from collections import deque
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import yaml
+
+from psrcheck.formats.spec import VERSION
+from psrcheck.formats.tables import joint_rows, split_row
+from psrcheck.linalg.field import Vector, number_text
+from psrcheck.model.labels import quote
+from psrcheck.model.partition import Partition
+from psrcheck.model.policy import Policy, reactive_policy, table_policy, uniform_choice
+from psrcheck.model.system import HMM_ACTIONS, System
+from psrcheck.model.words import Steps
+
+_PLAIN_NUMBER = re.compile(r"(0|[1-9][0-9]*)(\.[0-9]*[1-9])?")
+_RESOLVER: Any = yaml.resolver.Resolver()
+
+
+def spec_data(system: System, *, edges: bool = False) -> dict[str, Any]:
+    """The spec of a system, as text, lists and dicts.
+
+    It has `transitions` and `emissions` where they can hold the model. With `edges` it has the plain form
+    for other programs: `edges`, and `initial` as a mapping.
+    """
+    data: dict[str, Any] = {"psrcheck": VERSION}
+    data |= {key: text for key, text in (("name", system.name), ("description", system.description)) if text}
+    data["states"] = list(system.states)
+    if not system.is_hmm:
+        data["actions"] = list(system.actions)
+    data["observations"] = list(system.observations)
+    data["initial"] = (_mapping if edges else _distribution)(system.start, system.states)
+    data |= (None if edges else _tables(system)) or {"edges": _edges(system)}
+    taken = set(system.observations) | set(system.named_sets)
+    extras = {
+        "interest": system.interest and _partition(system.interest, taken),
+        "partitions": {name: _partition(blocks, taken) for name, blocks in system.partitions.items()},
+        "policies": {name: policy_data(policy) for name, policy in system.policies.items()},
+        "claims": [dict(claim.fields) for claim in system.claims],
+    }
+    return data | {key: value for key, value in extras.items() if value}
+
+
+def _mapping(row: Vector, labels: Sequence[str]) -> dict[str, str]:
+    return {labels[i]: number_text(row[i]) for i in sorted(row)}
+
+
+def _distribution(row: Vector, labels: Sequence[str]) -> Any:
+    if len(row) == 1:
+        return labels[next(iter(row))]
+    if len(row) == len(labels) and "uniform" not in labels and row == uniform_choice(len(labels)):
+        return "uniform"
+    return _mapping(row, labels)
+
+
+def _starred(table: dict[str, Any], labels: Sequence[str]) -> dict[str, Any]:
+    """`table`, as one entry for `*` if all its entries are the same."""
+    first, *others = table.values()
+    return {"*": first} if others and all(other == first for other in others) and "*" not in labels else table
+
+
+def _edges(system: System) -> list[list[str]]:
+    states, actions, observations = system.states, system.actions, system.observations
+    return [
+        [states[i], *([] if system.is_hmm else [actions[a]]), states[j], observations[o], number_text(value)]
+        for i, a, j, o, value in sorted(system.numbered_edges(), key=lambda edge: edge[:4])
+    ]
+
+
+def _tables(system: System) -> dict[str, Any] | None:
+    """`transitions` and `emissions`, unless some observation depends on the state that is left."""
+    states, actions = system.states, system.actions
+    transitions, emissions = {}, {}
+    for action, rows in zip(actions, joint_rows(system.matrices, len(actions), len(states)), strict=True):
+        moving: dict[str, Any] = {}
+        emitting: dict[int, Vector] = {}
+        for state, joint in zip(states, rows, strict=True):
+            moves, seen = split_row(joint)
+            moving[state] = _distribution(moves, states)
+            if any(emitting.setdefault(j, row) != row for j, row in seen.items()):
+                return None
+        table = {states[j]: _distribution(emitting[j], system.observations) for j in sorted(emitting)}
+        revealed = all([system.observations[o] for o in row] == [states[j]] for j, row in emitting.items())
+        transitions[action] = _starred(moving, states)
+        emissions[action] = "state" if revealed else _starred(table, states)
+    if system.is_hmm:
+        return {"transitions": transitions[actions[0]], "emissions": emissions[actions[0]]}
+    all_revealed = all(table == "state" for table in emissions.values())
+    return {
+        "transitions": _starred(transitions, actions),
+        "emissions": "state" if all_revealed else _starred(emissions, actions),
+    }
+
+
+def _partition(partition: Partition, taken: set[str]) -> Any:
+    """Blocks by name, or a list where they have none. A block without a name among others is given one."""
+    pairs = zip(partition.indices, partition.blocks, strict=True)
+    kept = {block: list(labels) for block, labels in pairs if len(block) > 1 or block in partition.names}
+    if not partition.names:
+        return list(kept.values()) or [list(partition.blocks[0])]
+    named = {}
+    for block, labels in kept.items():
+        name = partition.names.get(block)
+        if name is None:
+            name = f"like-{labels[0]}"
+            while name in taken:
+                name += "'"
+            taken.add(name)
+        named[name] = labels
+    return named
+
+
+def policy_data(policy: Policy) -> dict[str, Any]:
+    """A policy as a spec gives it: reactive or a table if it has that shape, and else a controller.
+
+    >>> from psrcheck.systems import switch
+    >>> policy_data(switch().policy("reactive"))["after"]["0"]
+    {'alpha': '9/10', 'beta': '1/10'}
+    """
+    actions, observations = policy.actions, policy.observations
+    choices = [_distribution(choice, actions) for choice in policy.choices]
+    if len(choices) == len(observations) + 1 and policy == reactive_policy(
+        actions, observations, policy.choices[0], policy.choices[1:]
+    ):
+        after = dict(zip(observations, choices[1:], strict=True))
+        return {"start": choices[0], "after": _starred(after, observations)}
+    if (table := _history_table(policy)) is not None:
+        rows = {_history_text(policy, steps): _distribution(row, actions) for steps, row in table.items()}
+        is_uniform = policy.choices[-1] == uniform_choice(len(actions))
+        return {"table": rows} if is_uniform else {"table": rows, "default": choices[-1]}
+    nodes = {name: {"act": choices[q], "next": _next(policy, q)} for q, name in enumerate(policy.nodes)}
+    return {"start": policy.nodes[0], "nodes": nodes}
+
+
+def _history_table(policy: Policy) -> dict[Steps, Vector] | None:
+    """The table from which `table_policy` builds this very policy, if there is one."""
+    histories: dict[int, Steps] = {0: ()}
+    waiting = deque([0])
+    while waiting:
+        node = waiting.popleft()
+        for step, target in sorted(policy.successors[node].items()):
+            if target in histories:
+                return None
+            histories[target] = (*histories[node], step)
+            waiting.append(target)
+    default = policy.choices[-1]
+    whole = {history: policy.choices[node] for node, history in histories.items()}
+    needed = {
+        history: whole[history]
+        for node, history in histories.items()
+        if whole[history] != default or (node and not policy.successors[node])
+    }
+    for table in (needed, whole):
+        if table_policy(policy.actions, policy.observations, table, default) == policy:
+            return table
+    return None
+
+
+def _history_text(policy: Policy, history: Steps) -> str:
+    steps = ((policy.actions[a], policy.observations[o]) for a, o in history)
+    return " ".join(quote(label) for step in steps for label in step[policy.actions == HMM_ACTIONS :])
+
+
+def _next(policy: Policy, node: int) -> Any:
+    otherwise = policy.nodes[policy.otherwise[node]]
+    if not policy.successors[node]:
+        return otherwise
+    # A label that is a star leaves no star for "the rest", so then every step is spelled out.
+    has_star = "*" in policy.observations
+    moves = dict(policy.successors[node])
+    if has_star:
+        actions, observations = range(len(policy.actions)), range(len(policy.observations))
+        moves = {(a, o): policy.after(node, a, o) for a in actions for o in observations}
+    by_observation: dict[str, dict[str, str]] = {}
+    for a, o in sorted(moves, key=lambda step: step[::-1]):
+        by_observation.setdefault(policy.observations[o], {})[policy.actions[a]] = policy.nodes[moves[a, o]]
+    data: dict[str, Any] = {}
+    for observation, targets in by_observation.items():
+        first, *others = set(targets.values())
+        data[observation] = targets if others or len(targets) < len(policy.actions) else first
+    is_complete = len(moves) == len(policy.actions) * len(policy.observations)
+    return data if has_star or (is_complete and not policy.otherwise[node]) else data | {"*": otherwise}
+
+
+def yaml_text(data: Any) -> str:
+    """YAML for text, lists and dicts, with innermost collections on one line."""
+    events = [yaml.StreamStartEvent(), yaml.DocumentStartEvent(explicit=False)]
+    ending = [yaml.DocumentEndEvent(explicit=False), yaml.StreamEndEvent()]
+    stream = (event for part in (events, _events(data, {}), ending) for event in part)
+    return str(yaml.emit(stream, Dumper=yaml.CBaseDumper, width=106, allow_unicode=True))
+
+
+def _events(node: Any, scalars: dict[str, yaml.Event]) -> Iterator[yaml.Event]:
+    if not isinstance(node, dict | list | tuple):
+        yield _scalar(node, scalars)
+        return
+    is_mapping = isinstance(node, dict)
+    children = [part for pair in node.items() for part in pair] if isinstance(node, dict) else node
+    is_flat = not any(isinstance(child, dict | list | tuple) for child in children)
+    yield (yaml.MappingStartEvent if is_mapping else yaml.SequenceStartEvent)(
+        None, None, True, flow_style=is_flat
+    )
+    for child in children:
+        if is_flat:
+            yield _scalar(child, scalars)
+        else:
+            yield from _events(child, scalars)
+    yield yaml.MappingEndEvent() if is_mapping else yaml.SequenceEndEvent()
+
+
+def _scalar(value: object, scalars: dict[str, yaml.Event]) -> yaml.Event:
+    """The emitter quotes what the syntax needs. We add what other readers would change, like `no` and `01`."""
+    text = str(value).lower() if isinstance(value, bool) else str(value)
+    if text not in scalars:
+        is_text = _RESOLVER.resolve(yaml.ScalarNode, text, (True, False)).endswith(":str")
+        is_bare = is_text or text in ("true", "false") or bool(_PLAIN_NUMBER.fullmatch(text))
+        scalars[text] = yaml.ScalarEvent(None, None, (is_bare, True), text)
+    return scalars[text]
+
+
+def json_text(data: dict[str, Any]) -> str:
+    """JSON with a line for each key, edge and claim."""
+    encode = json.JSONEncoder(ensure_ascii=False).encode
+    parts = []
+    for key, value in data.items():
+        if key in ("edges", "claims"):
+            parts.append(f'  "{key}": [\n    ' + ",\n    ".join(map(encode, value)) + "\n  ]")
+        else:
+            parts.append(f'  "{key}": {encode(value)}')
+    return "{\n" + ",\n".join(parts) + "\n}\n"

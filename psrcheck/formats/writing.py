@@ -1,0 +1,84 @@
+"""Saving a system as YAML, JSON or `.pomdp`."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from psrcheck import limits
+from psrcheck.errors import located, undeclared
+from psrcheck.formats.files import replacing
+from psrcheck.formats.pomdp_writing import pomdp_text
+from psrcheck.formats.spec_writing import json_text, policy_data, spec_data, yaml_text
+from psrcheck.formats.tree import require_separators
+from psrcheck.model.results import Result
+from psrcheck.model.system import System
+
+__all__ = ["Saved", "dumps", "policy_data", "save", "spec_data", "yaml_text"]
+
+_FORMATS = {".yaml": "yaml", ".yml": "yaml", ".json": "json", ".pomdp": "pomdp"}
+_LONG_NUMBER = re.compile(r"(?<![0-9.])[0-9.]{100,}")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Saved(Result):
+    """A written model. `exact` is false if its states, labels or numbers had to change.
+
+    `notes` says how they changed, and what was left out.
+    """
+
+    output: str
+    format: str
+    exact: bool
+    notes: tuple[str, ...]
+
+
+def dumps(system: System) -> str:
+    """The YAML spec of a system, which `loads` reads back.
+
+    >>> from psrcheck.systems import even
+    >>> print(dumps(even()), end="")
+    psrcheck: 1
+    name: even
+    description: Between two 0s the number of 1s is even.
+    states: [A, B]
+    observations: [0, 1]
+    initial: {A: 2/3, B: 1/3}
+    edges:
+    - [A, A, 0, 1/2]
+    - [A, B, 1, 1/2]
+    - [B, A, 1, 1]
+    """
+    return yaml_text(spec_data(system))
+
+
+def save(system: System, path: str | Path, *, inputs: Iterable[str | Path] = ()) -> Saved:
+    """Write a system in the format that the suffix names: `.yaml`, `.yml`, `.json` or `.pomdp`.
+
+    YAML and JSON hold everything exactly. For `.pomdp`, the result's `notes` say what changed or was left
+    out. The file is written whole or not at all, and never over one of `inputs`.
+
+    >>> import tempfile
+    >>> from psrcheck.systems import tiger
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     save(tiger(), f"{folder}/tiger.pomdp").exact
+    True
+    """
+    suffix = Path(path).suffix.lower()
+    if suffix not in _FORMATS:
+        raise undeclared("suffix", suffix, _FORMATS, str(path))
+    kind = _FORMATS[suffix]
+    with replacing(path, inputs=inputs) as temporary, located(str(path)):
+        if kind == "pomdp":
+            text, exact, notes = pomdp_text(system)
+        else:
+            text = json_text(spec_data(system, edges=True)) if kind == "json" else dumps(system)
+            exact, notes = True, []
+            require_separators(text)
+        data = text.encode(errors="backslashreplace")
+        # A file that could not be read back is not written.
+        limits.require_within(len(data), limits.FILE_BYTES, "bytes")
+        digits = max(map(len, _LONG_NUMBER.findall(text)), default=0)
+        limits.require_within(digits, limits.DIGITS, "digits in a number", "use simpler probabilities")
+        temporary.write_bytes(data)
+    return Saved(output=str(path), format=kind, exact=exact, notes=tuple(notes))
