@@ -22,16 +22,19 @@ _current: ContextVar[_Budget] = ContextVar("budget", default=_UNLIMITED)
 
 
 @contextmanager
-def budget(timeout: float | None = None, progress: Progress | None = None) -> Iterator[None]:
+def budget(
+    timeout: float | None = None, progress: Progress | None = None, *, since: float | None = None
+) -> Iterator[None]:
     """Bound the searches in the block by `timeout` seconds, and send their progress to `progress`.
 
-    Budgets nest: the earlier deadline holds, and the callback is inherited.
+    Budgets nest: the earlier deadline holds, and the callback is inherited. An iterator, which enters a
+    budget for each item, gives the `time.monotonic()` at which it began as `since`.
     """
     deadline, seconds, inherited = _current.get()
     if timeout is not None:
         if not timeout >= 0:
             raise InputError(f"the timeout is {timeout}; give a number of seconds, 0 or more")
-        ends = time.monotonic() + timeout
+        ends = (time.monotonic() if since is None else since) + timeout
         if deadline is None or ends < deadline:
             deadline, seconds = ends, timeout
     token = _current.set(_Budget(deadline, seconds, progress or inherited))

@@ -21,6 +21,12 @@ def block_numbers(blocks: Blocks) -> dict[int, int]:
     return {o: number for number, block in enumerate(blocks) for o in block}
 
 
+def refines(fine: Blocks, coarse: Blocks) -> bool:
+    """Whether every block of `fine` lies inside one block of `coarse`."""
+    number = block_numbers(coarse)
+    return all(number[o] == number[block[0]] for block in fine for o in block)
+
+
 @dataclass(frozen=True, repr=False)
 class Partition:
     """A partition of `observations`. Two are equal when their blocks are, whatever the blocks are named.
@@ -66,8 +72,7 @@ class Partition:
 
     def refines(self, other: "Partition") -> bool:
         """Whether every block lies inside one block of `other`."""
-        number = block_numbers(other.indices)
-        return all(number[o] == number[block[0]] for block in self.indices for o in block)
+        return refines(self.indices, other.indices)
 
     def __str__(self) -> str:
         return "|".join(",".join(map(quote, block)) for block in self.blocks)

@@ -1,0 +1,89 @@
+"""A proof of accuracy that never leaves the space of tests, so it is cheap on large systems.
+
+Let U be a space of columns that holds the set tests of interest. The claim is that a history's row and its
+set history's row are multiples of each other on U. A step with an action and a block keeps that true if
+
+- it *resets*: after any observation of the block, from any state, U is predicted in one and the same way; or
+- it is *proportional*: on U its members' matrices are multiples of their sum, which maps U into U.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from psrcheck.aggregation.set_tests import SetTests
+from psrcheck.budget import tick
+from psrcheck.linalg.closure import closure
+from psrcheck.linalg.field import Matrix, Vector
+from psrcheck.linalg.sparse import direction, matrix_sum, times, transposed
+from psrcheck.linalg.subspace import Subspace
+from psrcheck.model.partition import Blocks, block_numbers
+from psrcheck.model.words import Letter
+
+
+def coarse_invariant(tests: SetTests, blocks: Blocks) -> Subspace | None:
+    """A space U that proves `blocks` accurate. `None` proves nothing either way."""
+    members = _occurring(tests, blocks)
+    # W is closed under the steps of interest, and U will be too.
+    closed = set(_occurring(tests, tests.blocks))
+    backward, space = tests.backward, tests.closure.space
+    while True:
+        columns, added = space.columns(), {}
+        for letter, matrices in members.items():
+            tick()
+            if letter in closed and len(matrices) == 1:
+                continue
+            if letter not in closed and _resets(matrices, columns):
+                continue
+            if not _proportional(matrices, columns, len(space)):
+                if _resets(matrices, columns):
+                    continue
+                return None
+            if letter not in closed:
+                added[letter] = transposed(matrix_sum(matrices))
+        if not added:
+            return space
+        closed.update(added)
+        backward = replace(backward, matrices={**backward.matrices, **added})
+        space = closure(backward).space
+
+
+def _occurring(tests: SetTests, blocks: Blocks) -> dict[Letter, list[Matrix]]:
+    """The matrices of each step, with each block cut down to the observations that its action can show."""
+    number = block_numbers(blocks)
+    groups: dict[tuple[int, int], dict[int, Matrix]] = {}
+    for (action, (o,)), matrix in tests.primitive.matrices.items():
+        groups.setdefault((action, number[o]), {})[o] = matrix
+    return {(action, tuple(group)): list(group.values()) for (action, _), group in groups.items()}
+
+
+def _resets(matrices: list[Matrix], columns: Matrix) -> bool:
+    directions = map(direction, _outcomes(matrices, columns))
+    first = next(directions, None)
+    return all(other == first for other in directions)
+
+
+def _outcomes(matrices: list[Matrix], columns: Matrix) -> Iterator[Vector]:
+    """Each row's products with U. Rows that enter just one state are taken once for that state."""
+    seen: set[int] = set()
+    for matrix in matrices:
+        tick()
+        for row in matrix.values():
+            if len(row) > 1:
+                yield times(row, columns)
+            elif (state := next(iter(row))) not in seen:
+                seen.add(state)
+                yield columns[state]
+
+
+def _proportional(matrices: list[Matrix], columns: Matrix, width: int) -> bool:
+    def on_space(matrix: Matrix) -> object:
+        tick()
+        return direction(
+            {i * width + k: value for i, row in matrix.items() for k, value in times(row, columns).items()}
+        )
+
+    first, *others = matrices
+    if any(matrix.keys() != first.keys() for matrix in others):
+        return False
+    wanted = on_space(first) if others else None
+    return all(on_space(matrix) == wanted for matrix in others)

@@ -1,0 +1,49 @@
+"""The aggregate system: the same process, seen through a partition."""
+
+from psrcheck.model.partition import Partition, PartitionLike, block_numbers, sorted_blocks
+from psrcheck.model.system import System, system_of_edges
+
+
+def aggregate(system: System, refinement: PartitionLike | None = None) -> System:
+    """The system whose observations are the blocks of `refinement`, which defaults to the interest.
+
+    A block keeps its name if it has one, and is otherwise named for its members. Partitions that it refines
+    carry over. Claims and policies speak of the old observations, and do not.
+
+    >>> import psrcheck
+    >>> psrcheck.aggregate(psrcheck.load("grid:3"), "1,2|4,5,7,8|3,6,9").observations
+    ('1+2', 'right', '4+5+7+8')
+    """
+    partition = system.partition(refinement)
+    number, labels = block_numbers(partition.indices), _labels(system, partition)
+
+    def carried(coarse: Partition) -> Partition:
+        moved = {block: tuple(sorted({number[o] for o in block})) for block in coarse.indices}
+        names = {moved[block]: name for block, name in coarse.names.items() if len(moved[block]) > 1}
+        return Partition(labels, sorted_blocks(moved.values()), names)
+
+    return system_of_edges(
+        system.states,
+        system.actions,
+        labels,
+        system.start,
+        ((i, a, j, number[o], value) for i, a, j, o, value in system.numbered_edges()),
+        name=f"{system.name}, aggregated" if system.name else "",
+        interest=carried(system.interest) if system.interest and partition.refines(system.interest) else None,
+        partitions={
+            name: carried(other) for name, other in system.partitions.items() if partition.refines(other)
+        },
+    )
+
+
+def _labels(system: System, partition: Partition) -> tuple[str, ...]:
+    taken, labels = {*system.observations, *system.named_sets}, []
+    for block, members in zip(partition.indices, partition.blocks, strict=True):
+        label = members[0] if len(block) == 1 else system.set_names.get(block)
+        if label is None:
+            label = "+".join(members) if len(members) <= 5 else f"{members[0]}+{len(members) - 1}-more"
+            while label in taken:
+                label += "'"
+            taken.add(label)
+        labels.append(label)
+    return tuple(labels)

@@ -1,0 +1,122 @@
+"""Minimal accurate refinements: finding one, and deciding whether a partition is one.
+
+Refining an accurate partition keeps it accurate, so it is minimal when no two of its blocks can merge.
+"""
+
+from dataclasses import dataclass, field, replace
+
+from psrcheck.aggregation.accuracy import Disagreement, Judge, Proof, judge_of, refinement_of
+from psrcheck.aggregation.conflicts import Conflicts
+from psrcheck.aggregation.masks import first_fit, lowest, mask_of
+from psrcheck.aggregation.merging import Merger, merged
+from psrcheck.budget import Progress, budget, tick
+from psrcheck.errors import UndecidedError
+from psrcheck.model.partition import Blocks, Partition, PartitionLike, sorted_blocks
+from psrcheck.model.results import INTERNAL, Decision, Verdict, Witness
+from psrcheck.model.system import System
+
+
+class Refiner:
+    """Judges partitions against one interest, learning from each that fails.
+
+    `proofs` holds the proof of each partition that was accepted, and `best` is the one with fewest blocks.
+    """
+
+    def __init__(self, judge: Judge) -> None:
+        self.judge, self.conflicts = judge, Conflicts(judge)
+        self.merger = Merger(judge.tests.blocks, self.conflicts.masks, self.accept)
+        self.best: Blocks = tuple((o,) for o in range(len(self.conflicts.masks)))
+        self.proofs = {self.best: Proof()}
+
+    def accept(self, blocks: Blocks) -> bool:
+        """Whether the partition is accurate."""
+        if blocks in self.proofs:
+            return True
+        if any(self.conflicts.jointly_refuted(blocks)):
+            return False
+        outcome = self.judge.decide(blocks)
+        if isinstance(outcome, Disagreement):
+            self.conflicts.learn(outcome)
+            return False
+        self.proofs[blocks] = outcome
+        self.best = min(self.best, blocks, key=len)
+        return True
+
+    def minimal(self) -> Blocks:
+        """A minimal accurate refinement, in polynomial time.
+
+        Split by what is known until the partition is accurate, which takes at most one round for each
+        observation. Not every split was forced, so then merge back.
+        """
+        self.conflicts.probe(())
+        blocks = self.judge.tests.blocks
+        while True:
+            blocks = first_fit(blocks, self.conflicts.masks)
+            while refuted := next(self.conflicts.jointly_refuted(blocks), None):
+                loner = max(min(refuted[0]))
+                parts = (tuple(o for o in block if o != loner) for block in blocks)
+                blocks = sorted_blocks([*parts, (loner,)])
+            tick(f"checking {len(blocks):,} blocks")
+            if self.accept(blocks):
+                return self.merger.coarsened(blocks)
+
+    def possible_merge(self, blocks: Blocks) -> tuple[tuple[int, ...], tuple[int, ...]] | None:
+        """Two blocks of an accurate partition whose merge is accurate too."""
+        self.conflicts.probe(())
+        return next((pair for pair in self.merger.merges(blocks) if self.accept(merged(blocks, *pair))), None)
+
+    def against_merge(self, blocks: Blocks, one: tuple[int, ...], other: tuple[int, ...]) -> Disagreement:
+        """Why two blocks, in one block of interest, of a partition that was found minimal cannot merge."""
+        mask = mask_of(other)
+        for o in one:
+            if clash := self.conflicts.masks[o] & mask:
+                return self.conflicts.violation(o, lowest(clash))
+        candidate = merged(blocks, one, other)
+        known = next(self.conflicts.jointly_refuted(candidate), None)
+        outcome = known[1] if known else self.judge.decide(candidate)
+        assert isinstance(outcome, Disagreement)
+        return outcome
+
+
+@dataclass(frozen=True, kw_only=True)
+class Minimality(Decision):
+    """It fails with a `witness` if the partition is not accurate, or with a `coarser` one that is."""
+
+    witness: Witness | None = None
+    coarser: Partition | None = None
+    refinement: Partition = field(metadata=INTERNAL, repr=False)
+    interest: Partition = field(metadata=INTERNAL, repr=False)
+    evidence: Refiner | None = field(default=None, metadata=INTERNAL, repr=False, compare=False)
+
+
+def check_minimality(
+    system: System,
+    *,
+    refinement: PartitionLike | None = None,
+    interest: PartitionLike | None = None,
+    timeout: float | None = None,
+    progress: Progress | None = None,
+) -> Minimality:
+    """Definition 2: whether `refinement` is accurate, and no coarsening of it within the interest is.
+
+    The cost is at most one check of accuracy for each pair of blocks, and usually just one in all.
+
+    >>> import psrcheck
+    >>> psrcheck.check_minimality(psrcheck.load("grid:3"), refinement="corner").coarser
+    <Partition 1,4,7|2,5,8|3,6,9>
+    """
+    system = system.with_interest(interest)
+    partition = refinement_of(system, refinement)
+    blank = Minimality(verdict=Verdict.UNKNOWN, refinement=partition, interest=system.partition())
+    try:
+        with budget(timeout, progress):
+            refiner = Refiner(judge_of(system, blank.interest))
+            outcome = refiner.judge.decide(partition.indices, shortest=True)
+            if isinstance(outcome, Disagreement):
+                return replace(blank, verdict=Verdict.FAILS, witness=refiner.judge.witness(system, outcome))
+            refiner.proofs[partition.indices] = outcome
+            pair = refiner.possible_merge(partition.indices)
+    except UndecidedError as error:
+        return replace(blank, reason=str(error))
+    coarser = pair and Partition(system.observations, merged(partition.indices, *pair))
+    return replace(blank, verdict=Verdict.of(coarser is None), coarser=coarser, evidence=refiner)

@@ -1,0 +1,205 @@
+"""The closure: the smallest subspace that holds a start row and is invariant under some linear maps.
+
+It is searched breadth first, keeping the word that led to each basis vector. A word whose vector depends on
+earlier ones is not extended, since its extensions depend on theirs. So the search ends after at most `size`
+additions, and the basis words of length at most k span the vectors of all words of length at most k.
+"""
+
+from collections import Counter, deque
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+from psrcheck.budget import tick
+from psrcheck.linalg import modular
+from psrcheck.linalg.automaton import Automaton, Maps, Path, Walk
+from psrcheck.linalg.field import Vector
+from psrcheck.linalg.subspace import Subspace, echelon_tails
+
+Stop = Callable[[Path], bool]
+
+
+@dataclass(frozen=True, eq=False)
+class Closure:
+    """Independent basis words, in order of length, and how the search for them ended.
+
+    If `stopped`, the last word met the condition. Otherwise `space` is their span, which is proved invariant
+    unless a `depth` was given. `shortest` says that the words are proved to be as short as they can be.
+    """
+
+    maps: Maps
+    words: tuple[Path, ...]
+    space: Subspace
+    stopped: bool
+    shortest: bool
+
+
+def closure(
+    maps: Maps, *, stop: Stop | None = None, shortest: bool = False, depth: int | None = None
+) -> Closure:
+    """Close `maps.start` under the maps, over words of every length or of at most `depth` letters.
+
+    The search ends early at the first basis word for which `stop` is true. That must be an exact test of
+    whether the word's vector lies outside some subspace: then, if no basis word passes it, no word does.
+    With `shortest`, the word that stops the search is proved to be as short as it can be or, if there is no
+    `stop`, all the words are.
+    """
+    allowance = exact_allowance(maps)
+    if allowance != 0:
+        with suppress(_TooMuchWorkError):
+            return _exact(maps, stop, depth, allowance)
+    for prime in modular.PRIMES:
+        with suppress(modular.UnusableError):
+            found = _guided(maps, stop, depth, prime)
+            if found and not (shortest and (found.stopped or not stop)):
+                return found
+            if found and _misses_nothing(found):
+                return replace(found, shortest=True)
+    return _exact(maps, stop, depth, None)
+
+
+def with_shortest_words(found: Closure) -> Closure:
+    """The same complete closure, with words that are proved to be as short as they can be."""
+    if found.shortest or _misses_nothing(found):
+        return replace(found, shortest=True)
+    return closure(found.maps, shortest=True)
+
+
+def exact_allowance(maps: Maps) -> int | None:
+    """How many operations to try in exact arithmetic before turning to a prime. `None` is no bound.
+
+    Exact sparse elimination wins while it does little more than read the matrices once, as on grids. Once
+    vectors fill in, their numbers grow with the dimension, and the prime wins by orders of magnitude.
+    """
+    if maps.size <= 9 or maps.size > modular.MAX_SIZE or not maps.is_rational:
+        return None
+    if isinstance(maps, Automaton) and 2 * maps.entries >= maps.size**2 and maps.entries > 16 * maps.size:
+        return 0
+    return 3 * maps.entries + 20_000
+
+
+class _TooMuchWorkError(Exception):
+    pass
+
+
+class _ExactSpan:
+    def __init__(self, maps: Maps, allowance: int | None) -> None:
+        self.maps, self.allowance, self.space = maps, allowance, Subspace()
+        self._fanout = maps.entries // maps.size + 1 if allowance else 0
+
+    def __len__(self) -> int:
+        return len(self.space)
+
+    def seed(self) -> Vector | None:
+        start = self.maps.start
+        return start if self.space.add(start) else None
+
+    def grow(self, vector: Vector) -> Iterator[tuple[Any, Vector]]:
+        self.space.work += self._fanout * len(vector)
+        for letter, image in self.maps.images(vector):
+            tick()
+            self.space.work += len(image) if self._fanout == 1 else 0
+            if self.allowance and self.space.work > self.allowance:
+                raise _TooMuchWorkError
+            if self.space.add(image):
+                yield letter, image
+
+
+def _search(
+    span: "_ExactSpan | modular.ModularSpan", size: int, stop: Stop | None, depth: int | None
+) -> tuple[tuple[Path, ...], bool]:
+    seed = span.seed()
+    if seed is None:
+        return (), False
+    words: list[Path] = [()]
+    if stop and stop(()):
+        return ((),), True
+    queue: deque[tuple[Path, Any]] = deque([((), seed)])
+    while queue and len(span) < size:
+        path, vector = queue.popleft()
+        if depth is not None and len(path) >= depth:
+            break
+        tick(f"{len(words):,} dimensions at length {len(path):,}" if size > 100 else None)
+        for letter, image in span.grow(vector):
+            words.append((*path, letter))
+            if stop and stop(words[-1]):
+                return tuple(words), True
+            queue.append((words[-1], image))
+            if len(span) == size:
+                break
+    return tuple(words), False
+
+
+def _exact(maps: Maps, stop: Stop | None, depth: int | None, allowance: int | None) -> Closure:
+    span = _ExactSpan(maps, allowance)
+    words, stopped = _search(span, maps.size, stop, depth)
+    return Closure(maps, words, span.space, stopped, shortest=True)
+
+
+def _guided(maps: Maps, stop: Stop | None, depth: int | None, prime: int) -> Closure | None:
+    """Choose the words modulo `prime`, then prove over ℚ that they span everything. `None` if they don't."""
+    span = modular.ModularSpan(maps, prime)
+    words, stopped = _search(span, maps.size, stop, depth)
+    if stopped:
+        return Closure(maps, words, Subspace(), stopped=True, shortest=False)
+    # Words that are independent modulo a prime are independent over ℚ. So any invariant subspace of
+    # that dimension which holds the start is their span, however it was guessed.
+    if len(words) == maps.size:
+        space = Subspace.of_tails({i: {} for i in range(maps.size)})
+    elif depth is not None:
+        *_, space = _levels(maps, depth)
+        if len(space) != len(words):
+            return None
+    else:
+        space = Subspace.of_tails(span.echelon.guess_tails() or {})
+        if not _is_closed(maps, space):
+            walk = Walk(maps)
+            space = Subspace.of_tails(echelon_tails([walk[path] for path in words]))
+            if not _is_closed(maps, space):
+                return None
+    return Closure(maps, words, space, stopped=False, shortest=False)
+
+
+def _is_closed(maps: Maps, space: Subspace) -> bool:
+    if maps.start not in space:
+        return False
+    for number, row in enumerate(space.basis()):
+        tick(f"proving row {number + 1:,} of {len(space):,}")
+        if not all(image in space for _, image in maps.images(row)):
+            return False
+    return True
+
+
+def _levels(maps: Maps, depth: int) -> Iterator[Subspace]:
+    """The exact span of the words up to each length from 0 to `depth`, as one subspace that grows.
+
+    It moves echelon rows, not word vectors, because their numbers are usually far smaller.
+    """
+    space, old = Subspace([maps.start]), set[int]()
+    yield space
+    for length in range(1, depth + 1):
+        tick(f"proving length {length:,} of {depth:,}")
+        frontier = [space.row(pivot) for pivot in space.pivots if pivot not in old]
+        if not frontier:
+            return
+        old = set(space.tails)
+        space.extend(image for row in frontier for _, image in maps.images(row))
+        yield space
+
+
+def _misses_nothing(found: Closure) -> bool:
+    """Whether, below the last word's length, each level has as many words as it has dimensions over ℚ."""
+    if not found.words:
+        return True
+    counts = Counter(map(len, found.words))
+    # A level that kept every candidate has missed none.
+    doubtful = [
+        k for k in range(1, len(found.words[-1])) if counts[k] < counts[k - 1] * len(found.maps.letters)
+    ]
+    expected = 0
+    for length, space in enumerate(_levels(found.maps, max(doubtful, default=0))):
+        expected += counts[length]
+        if len(space) != expected:
+            return False
+    return True

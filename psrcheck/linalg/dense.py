@@ -1,0 +1,28 @@
+"""Changing basis with a square matrix."""
+
+from collections.abc import Callable
+from itertools import product
+
+from flint import fmpq, fmpq_mat
+
+from psrcheck.linalg.field import ONE, ZERO, Scalar, Vector
+from psrcheck.linalg.subspace import Subspace
+
+Coordinates = Callable[[list[Vector]], list[list[Scalar]]]
+
+
+def coordinates_in(basis: list[Vector]) -> Coordinates:
+    """A function that writes vectors as combinations of `basis`, which is a basis of the whole space."""
+    size = len(basis)
+    if all(isinstance(value, fmpq) for vector in basis for value in vector.values()):
+        inverse = _flint(basis, size).inv()
+        return lambda vectors: (_flint(vectors, size) * inverse).tolist()
+    # Reducing [basis | identity] leaves the inverse in the tails.
+    space = Subspace({**vector, size + k: ONE} for k, vector in enumerate(basis))
+    return lambda vectors: [
+        [-rest.get(size + k, ZERO) for k in range(size)] for rest in map(space.residual, vectors)
+    ]
+
+
+def _flint(vectors: list[Vector], size: int) -> fmpq_mat:
+    return fmpq_mat(len(vectors), size, [vector.get(i, ZERO) for vector, i in product(vectors, range(size))])

@@ -1,0 +1,141 @@
+"""A subspace as a sparse reduced echelon basis that grows one vector at a time."""
+
+from collections.abc import Iterable, Mapping
+
+from flint import fmpq_mat
+
+from psrcheck.budget import tick
+from psrcheck.linalg.field import ONE, Matrix, Vector
+from psrcheck.linalg.sparse import add_multiple, scaled, transposed
+
+
+class Subspace:
+    """The span of some rows, over any field.
+
+    Each basis row is 1 at its pivot, which is its first column, and 0 at every other pivot. `tails` holds
+    the rest of each row. The coordinates of a member are therefore just its entries at the pivots.
+    """
+
+    def __init__(self, vectors: Iterable[Vector] = ()) -> None:
+        self.tails: dict[int, Vector] = {}
+        self.work = 0
+        self._users: dict[int, set[int]] = {}  # for each column, the pivots whose tails may use it
+        for vector in vectors:
+            self.add(vector)
+
+    @classmethod
+    def of_tails(cls, tails: Mapping[int, Vector]) -> "Subspace":
+        space = cls()
+        for pivot, tail in tails.items():
+            space._store(pivot, tail)
+        return space
+
+    def __len__(self) -> int:
+        return len(self.tails)
+
+    def __contains__(self, vector: Vector) -> bool:
+        return not self.residual(vector)
+
+    @property
+    def pivots(self) -> list[int]:
+        return sorted(self.tails)
+
+    def row(self, pivot: int) -> Vector:
+        return {pivot: ONE, **self.tails[pivot]}
+
+    def basis(self) -> list[Vector]:
+        return [self.row(pivot) for pivot in self.pivots]
+
+    def columns(self) -> Matrix:
+        """The transposed basis: `times(x, columns)` lists the products of x with the basis rows."""
+        return transposed(dict(enumerate(self.basis())))
+
+    def residual(self, vector: Vector) -> Vector:
+        """`vector` less the member that agrees with it at every pivot."""
+        tails = self.tails
+        rest = {i: value for i, value in vector.items() if i not in tails}
+        if len(rest) < len(vector):
+            for i, value in vector.items():
+                if tail := tails.get(i):
+                    add_multiple(rest, -value, tail)
+                    self.work += len(tail)
+        return rest
+
+    def add(self, vector: Vector) -> bool:
+        """Add `vector` to the span, and say whether that made it larger."""
+        rest = self.residual(vector)
+        if not rest:
+            return False
+        pivot = min(rest)
+        lead = rest.pop(pivot)
+        self._insert(pivot, scaled(rest, 1 / lead))
+        return True
+
+    def extend(self, vectors: Iterable[Vector]) -> None:
+        """Add many rational vectors.
+
+        One at a time is fastest while the numbers stay small. The spans on the way can need far larger
+        numbers than the last one, though, so the large residuals are left for FLINT to reduce at once.
+        """
+        waiting = []
+        for vector in vectors:
+            tick()
+            rest = self.residual(vector)
+            if len(rest) > 1 and max(value.height_bits() for value in rest.values()) > 200:
+                waiting.append(rest)
+            elif rest:
+                self.add(rest)
+        for group in _connected([rest for rest in map(self.residual, waiting) if rest]):
+            for pivot, tail in echelon_tails(group).items():
+                tick()
+                self._insert(pivot, tail)
+
+    def _insert(self, pivot: int, tail: Vector) -> None:
+        for other in self._users.pop(pivot, ()):
+            factor = self.tails[other].pop(pivot, None)
+            if factor is not None:
+                add_multiple(self.tails[other], -factor, tail)
+                self.work += len(tail)
+                for column in tail:
+                    self._users.setdefault(column, set()).add(other)
+        self._store(pivot, tail)
+
+    def _store(self, pivot: int, tail: Vector) -> None:
+        self.tails[pivot] = tail
+        for column in tail:
+            self._users.setdefault(column, set()).add(pivot)
+
+
+def echelon_tails(vectors: list[Vector]) -> dict[int, Vector]:
+    """The reduced echelon form of rational vectors, by FLINT, on the columns that they use."""
+    columns = sorted({i for vector in vectors for i in vector})
+    position = {column: k for k, column in enumerate(columns)}
+    dense = fmpq_mat(len(vectors), len(columns))
+    for r, vector in enumerate(vectors):
+        for i, value in vector.items():
+            dense[r, position[i]] = value
+    tick()
+    reduced, rank = dense.rref()
+    tails = {}
+    for r in range(rank):
+        row = {column: value for k, column in enumerate(columns) if (value := reduced[r, k])}
+        pivot = min(row)
+        del row[pivot]
+        tails[pivot] = row
+    return tails
+
+
+def _connected(vectors: list[Vector]) -> list[list[Vector]]:
+    """The vectors in groups that share no column."""
+    groups: list[tuple[set[int], list[Vector]]] = []
+    for vector in vectors:
+        columns, members = set(vector), [vector]
+        apart = []
+        for group in groups:
+            if columns.isdisjoint(group[0]):
+                apart.append(group)
+            else:
+                columns |= group[0]
+                members = group[1] + members
+        groups = [*apart, (columns, members)]
+    return [members for _, members in groups]
