@@ -1,0 +1,1 @@
+"""Estimators of predictions from trajectories, blind policies, and exploration."""

@@ -1,0 +1,200 @@
+"""The sequence-form linear program, and its exact solution.
+
+    maximise z  subject to  z ≤ offsetᵢ + x[edge of i] / costᵢ   for each target i,
+                            Σₐ x[node, a] ≤ x[edge into node]    for each node,   x ≥ 0.
+
+A node is a history, and the edge (node, a) carries π(h a). That one variable serves every observation is
+the paper's constraint 3. Constraint 2 is an inequality here, because spare probability can go anywhere.
+
+A dual feasible basis is a set of targets of which no deterministic policy reaches two: they compete for
+one unit of probability, so z ≤ (1 + Σ offset·cost) / Σ cost. A pivot keeps the z of the current set,
+finds the least x that achieves it, and moves to the set whose rows are tight there. That changes many
+basic variables at once and lowers z strictly, so degeneracy can neither stall it nor make it cycle.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from flint import fmpq
+
+from psrcheck.budget import tick
+from psrcheck.linalg.field import ONE, ZERO, Scalar
+from psrcheck.model.words import Steps
+
+
+@dataclass
+class Tree:
+    """Nodes and edges, each numbered after all that lie above it.
+
+    Edge 0 is π(empty), and it leaves node 0, which stands before the start and has the probability 1.
+    """
+
+    edges: list[dict[int, int]] = field(default_factory=lambda: [{0: 0}])
+    """For each node, the edge of each action."""
+    children: list[dict[int, int]] = field(default_factory=lambda: [{}])
+    """For each edge, the node after each observation."""
+    source: list[int] = field(default_factory=lambda: [0])
+    """For each edge, the node that it leaves."""
+    parent: list[int] = field(default_factory=lambda: [-1])
+    """For each node, the edge into it."""
+
+    def add(self, word: Steps) -> int:
+        """The edge that carries π(word)."""
+        edge = seen = 0
+        for action, observation in word:
+            node = self.children[edge].setdefault(seen, len(self.edges))
+            if node == len(self.edges):
+                self.edges.append({})
+                self.parent.append(edge)
+            edge = self.edges[node].setdefault(action, len(self.children))
+            if edge == len(self.children):
+                self.children.append({})
+                self.source.append(node)
+            seen = observation
+        return edge
+
+
+class Row(NamedTuple):
+    """z ≤ offset + x[edge] / cost, with offset ≥ 0 and cost > 0."""
+
+    edge: int
+    offset: Scalar
+    cost: Scalar
+
+
+class Solution(NamedTuple):
+    """A value, x for each edge, and the dual multipliers of the target rows and of the nodes' rows."""
+
+    value: Scalar
+    flows: list[Scalar]
+    row_prices: dict[int, Scalar]
+    node_prices: dict[int, Scalar]
+    basis: list[int]
+    pivots: int
+
+
+class Start(NamedTuple):
+    """HiGHS's value, and the target rows of its basis that have a price."""
+
+    value: Scalar
+    basis: list[int]
+
+
+def least_flows(tree: Tree, rows: Sequence[Row], value: Scalar) -> tuple[list[Scalar], list[int]]:
+    """The least x with which every target reaches `value`, and the basis of the rows that force x[0]."""
+    return _heaviest(tree, ((i, row.edge, (value - row.offset) * row.cost) for i, row in enumerate(rows)))
+
+
+def _heaviest(tree: Tree, demands: Iterable[tuple[int, int, Scalar]]) -> tuple[list[Scalar], list[int]]:
+    """For each edge, the greatest demand of competing targets below it; and those targets for edge 0."""
+    flows = [ZERO] * len(tree.children)
+    by_row: dict[int, int] = {}
+    by_node: dict[int, int] = {}
+    for index, edge, demand in demands:
+        tick()
+        if demand > flows[edge]:
+            flows[edge], by_row[edge] = demand, index
+    for node in range(len(tree.edges) - 1, 0, -1):
+        tick()
+        demand, edge = sum((flows[below] for below in tree.edges[node].values()), ZERO), tree.parent[node]
+        if demand > flows[edge]:
+            flows[edge], by_node[edge] = demand, node
+    basis, pending = [], [0]
+    while pending:
+        edge = pending.pop()
+        if edge in by_node:
+            pending += tree.edges[by_node[edge]].values()
+        elif edge in by_row:
+            basis.append(by_row[edge])
+    return flows, basis
+
+
+def solve(tree: Tree, rows: Sequence[Row], start: Iterable[int] = ()) -> Solution:
+    """The proved optimum, by exact pivots from `start`. A start that is no basis is cut down to one."""
+    _, basis = _heaviest(tree, ((index, rows[index].edge, ONE) for index in start))
+    basis, pivots = basis or [0], 0
+    while True:
+        tick(f"pivot {pivots}")
+        costs = sum((rows[i].cost for i in basis), ZERO)
+        value = sum((rows[i].offset * rows[i].cost for i in basis), ONE) / costs
+        flows, tight = least_flows(tree, rows, value)
+        if flows[0] <= 1:
+            break
+        basis, pivots = tight, pivots + 1
+    node_prices: dict[int, Scalar] = {}
+    for index in basis:
+        edge = rows[index].edge
+        while edge >= 0 and tree.source[edge] not in node_prices:
+            node_prices[tree.source[edge]] = 1 / costs
+            edge = tree.parent[tree.source[edge]]
+    solution = Solution(value, flows, {i: rows[i].cost / costs for i in basis}, node_prices, basis, pivots)
+    if not proves_optimum(tree, rows, solution):
+        raise RuntimeError("the solution of the exploration program failed its own check")
+    return solution
+
+
+def proves_optimum(tree: Tree, rows: Sequence[Row], solution: Solution) -> bool:
+    """Whether the primal and the dual solution are feasible and have one value. This is weak duality."""
+    value, flows, row_prices, node_prices = solution[:4]
+    supply = [ONE if edge < 0 else flows[edge] for edge in tree.parent]
+    reduced = [node_prices.get(node, ZERO) for node in tree.source]
+    for edge, node in enumerate(tree.source):
+        tick()
+        supply[node] = supply[node] - flows[edge]
+    for node, price in node_prices.items():
+        if node:
+            reduced[tree.parent[node]] = reduced[tree.parent[node]] - price
+    bound = node_prices.get(0, ZERO)
+    for index, price in row_prices.items():
+        tick()
+        edge, offset, cost = rows[index]
+        reduced[edge] = reduced[edge] - price / cost
+        bound = bound + price * offset
+    return (
+        all(entry >= 0 for entry in (*flows, *supply, *reduced, *row_prices.values(), *node_prices.values()))
+        and all((value - offset) * cost <= flows[edge] for edge, offset, cost in rows)
+        and sum(row_prices.values(), ZERO) == 1
+        and bound == value
+    )
+
+
+def highs_start(tree: Tree, rows: Sequence[Row]) -> Start | None:
+    """The floating-point optimum, or `None` if HiGHS finds none. Nothing about it is proved."""
+    import highspy
+
+    # z is measured in units of an upper bound, so that every coefficient fits a float.
+    unit = min(row.offset + 1 / row.cost for row in rows)
+    z = len(tree.children)
+    starts, columns, values, bounds = [0], [], [], []
+    for edge, offset, cost in rows:
+        columns += [z, edge]
+        values += [1.0, -float(min(1 / (cost * unit), fmpq(10**9)))]
+        bounds.append(float(min(offset / unit, fmpq(2))))
+        starts.append(len(columns))
+    for edges, above in zip(tree.edges, tree.parent, strict=True):
+        columns += [*edges.values(), *([above] if above >= 0 else [])]
+        values += [1.0] * len(edges) + [-1.0] * (above >= 0)
+        bounds.append(0.0 if above >= 0 else 1.0)
+        starts.append(len(columns))
+    solver = highspy.Highs()
+    for name, setting in (("output_flag", False), ("solver", "simplex"), ("threads", 1)):
+        solver.setOptionValue(name, setting)
+    solver.addVars(z + 1, [0.0] * (z + 1), [highspy.kHighsInf] * (z + 1))
+    solver.changeColCost(z, -1.0)
+    lower = [-highspy.kHighsInf] * len(bounds)
+    solver.addRows(len(bounds), lower, bounds, len(columns), starts[:-1], columns, values)
+    # HiGHS works in slices, each from the last basis, so that the budget and Ctrl-C are heard.
+    solver.setOptionValue("simplex_iteration_limit", 2000)
+    while solver.getModelStatus() in (
+        highspy.HighsModelStatus.kNotset,
+        highspy.HighsModelStatus.kIterationLimit,
+    ):
+        tick("finding a starting basis")
+        if solver.run() == highspy.HighsStatus.kError:
+            return None
+    if solver.getModelStatus() != highspy.HighsModelStatus.kOptimal:
+        return None
+    solution = solver.getSolution()
+    value = fmpq(*float(solution.col_value[z]).as_integer_ratio()) * unit
+    return Start(value, [i for i, price in enumerate(solution.row_dual[: len(rows)]) if price])

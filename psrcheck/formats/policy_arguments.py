@@ -1,0 +1,72 @@
+"""Policies from Python values, by way of the reader of specs."""
+
+import json
+from collections.abc import Iterable, Mapping
+
+from psrcheck import limits
+from psrcheck.errors import InputError, shown
+from psrcheck.formats.policies import read_policies
+from psrcheck.formats.probabilities import Probabilities, wants_repair
+from psrcheck.formats.tree import read_tree
+from psrcheck.model.policy import Policy
+from psrcheck.model.system import System
+from psrcheck.model.words import read_word, word_of
+
+
+def policy(
+    system: System,
+    *,
+    start: object = None,
+    after: Mapping[object, object] | None = None,
+    nodes: Mapping[object, object] | None = None,
+    table: Mapping[object, object] | None = None,
+    default: object = None,
+    rounding: str | None = None,
+) -> Policy:
+    """A policy for `system`, in one of the three forms that a spec has.
+
+    - By last observation: `start` is a distribution, and `after` maps each observation to one.
+    - A finite-state controller: `nodes` maps each name to `{"act": distribution, "next": ...}`, and
+      `start` names the first. `next` is a node, or maps observations to nodes.
+    - A table: `table` maps histories to distributions, and `default` (or else `uniform`) serves elsewhere.
+
+    A distribution is `{action: probability}`, a list in the declared order, one action or `"uniform"`.
+    The key `"*"` stands for the observations not listed, and a float is the decimal that it prints as.
+
+    >>> import psrcheck
+    >>> switch = psrcheck.load("switch")
+    >>> stay = psrcheck.policy(switch, start=[0.25, 0.75], after={0: "alpha", 1: "beta"})
+    >>> psrcheck.policy_probability(switch, "beta 0 alpha 1", policy=stay)
+    Fraction(3, 4)
+    """
+    given = {"start": start, "after": after, "nodes": nodes, "table": table, "default": default}
+    if isinstance(table, Mapping):
+        given["table"] = _by_text(
+            (word_of(system, read_word(system, key)), row) for key, row in table.items()
+        )
+    form = {key: _as_text(value) for key, value in given.items() if value is not None}
+    numbers = Probabilities(repair=wants_repair(rounding, "strict"))
+    try:
+        spec = read_tree(json.dumps({"policies": {"given": form}}), "policy", is_json=True)
+        return read_policies(spec, system, numbers)["given"]
+    except InputError as error:
+        error.place, error.message = None, error.message.replace('policy "given"', "the policy")
+        raise
+
+
+def _by_text(items: Iterable[tuple[object, object]]) -> dict[str, object]:
+    found: dict[str, object] = {}
+    for key, value in items:
+        if str(key) in found:
+            raise InputError(f"the key {shown(key)} is given twice; keep one", "duplicate")
+        found[str(key)] = value
+    return found
+
+
+def _as_text(value: object, depth: int = 0) -> object:
+    limits.require_within(depth, limits.NESTING, "levels of nesting", "flatten the policy")
+    if isinstance(value, Mapping):
+        return _by_text((key, _as_text(entry, depth + 1)) for key, entry in value.items())
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        return [_as_text(entry, depth + 1) for entry in value]
+    return str(value)
