@@ -23,7 +23,8 @@ class Homomorphisms:
 
     def __init__(self, primitive: Automaton, interest: Blocks) -> None:
         self.primitive, self.interest = primitive, interest
-        self.singletons = self.best = tuple((o,) for o in range(sum(map(len, interest))))
+        self.singletons: Blocks = tuple((o,) for o in range(sum(map(len, interest))))
+        self.best = self.singletons
         self.proofs = {self.best: Proof()}
         self._forced: dict[Blocks, tuple[Blocks, list[int]]] = {}
 

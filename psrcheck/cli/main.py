@@ -23,7 +23,7 @@ COMMANDS = {
     "rank": ("dynamics", "Linear dimensions, with shortest core tests and histories"),
     "psr": ("dynamics", "The linear predictive state representation"),
     "equivalent": ("dynamics", "Whether two models make the same predictions"),
-    "beliefs": ("beliefs", "The distinct predictive states that can be reached"),
+    "beliefs": ("dynamics", "The distinct predictive states that can be reached"),
     "accurate": ("aggregation", "Whether a refinement is accurate"),
     "homomorphism": ("aggregation", "Whether a partition is a homomorphism"),
     "violations": ("aggregation", "Which pairs of observations must be told apart"),

@@ -20,9 +20,9 @@ def coordinates_in(basis: list[Vector]) -> Coordinates:
     # Reducing [basis | identity] leaves the inverse in the tails.
     space = Subspace({**vector, size + k: ONE} for k, vector in enumerate(basis))
     return lambda vectors: [
-        [-rest.get(size + k, ZERO) for k in range(size)] for rest in map(space.residual, vectors)
+        [ZERO - rest.get(size + k, 0) for k in range(size)] for rest in map(space.residual, vectors)
     ]
 
 
 def _flint(vectors: list[Vector], size: int) -> fmpq_mat:
-    return fmpq_mat(len(vectors), size, [vector.get(i, ZERO) for vector, i in product(vectors, range(size))])
+    return fmpq_mat(len(vectors), size, [vector.get(i, 0) for vector, i in product(vectors, range(size))])

@@ -1,0 +1,1 @@
+"""Judging the claims that a spec makes."""

@@ -1,0 +1,3 @@
+from psrcheck.claims.checking import check
+
+__all__ = ["check"]

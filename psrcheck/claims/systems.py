@@ -1,0 +1,71 @@
+"""Claims about predictions, dimensions, equivalence and aggregation."""
+
+from psrcheck.aggregation.accuracy import check_accuracy, check_homomorphism
+from psrcheck.aggregation.minimality import check_minimality
+from psrcheck.aggregation.pairs import violations
+from psrcheck.claims.fields import Fields, Finding, Kind
+from psrcheck.dynamics.equivalence import check_equivalence
+from psrcheck.dynamics.prediction import predict
+from psrcheck.dynamics.rank import dimension, set_test_dimension
+from psrcheck.formats.loading import load
+
+
+def _dimension(claim: Fields) -> Finding:
+    return Finding(claim.count("dimension"), dimension(claim.system, of=claim.values.get("of")))
+
+
+def _set_test_dimension(claim: Fields) -> Finding:
+    return Finding(claim.count("set_test_dimension"), set_test_dimension(claim.system))
+
+
+def _predict(claim: Fields) -> Finding:
+    return Finding(
+        claim.number("equals"), predict(claim.system, claim["predict"], claim.values.get("history"))
+    )
+
+
+def _accurate(claim: Fields) -> Finding:
+    expected, result = claim.truth("accurate"), check_accuracy(claim.system, refinement=claim.partition())
+    return Finding(expected, bool(result), result.witness, result)
+
+
+def _homomorphism(claim: Fields) -> Finding:
+    expected = claim.truth("homomorphism")
+    result = check_homomorphism(claim.system, refinement=claim.partition())
+    return Finding(expected, bool(result), result.witness, result)
+
+
+def _minimal(claim: Fields) -> Finding:
+    expected, result = claim.truth("minimal"), check_minimality(claim.system, refinement=claim.partition())
+    return Finding(expected, bool(result), result.witness, result)
+
+
+def _equivalent(claim: Fields) -> Finding:
+    expected, beside = claim.truth("equivalent"), claim.folder / claim.text("to")
+    other = load(beside if beside.is_file() else claim.text("to"))
+    result = check_equivalence(claim.system, other)
+    return Finding(expected, bool(result), result.witness, result)
+
+
+def _violation(claim: Fields) -> Finding:
+    expected, result = claim.truth("violation"), violations(claim.system, pair=claim["between"])
+    return Finding(expected, not result, result.pairs[0].witness, result)
+
+
+def _comparable(claim: Fields) -> Finding:
+    expected, result = claim.truth("comparable"), violations(claim.system, pair=claim["between"])
+    bool(result)  # raises if it was cut short
+    return Finding(expected, result.pairs[0].status != "incomparable", None, result)
+
+
+KINDS = {
+    "dimension": Kind(("of",), _dimension),
+    "set_test_dimension": Kind((), _set_test_dimension),
+    "predict": Kind(("history", "equals"), _predict),
+    "accurate": Kind(("of",), _accurate),
+    "minimal": Kind(("of",), _minimal),
+    "homomorphism": Kind(("of",), _homomorphism),
+    "equivalent": Kind(("to",), _equivalent),
+    "violation": Kind(("between",), _violation),
+    "comparable": Kind(("between",), _comparable),
+}

@@ -1,0 +1,41 @@
+"""The options that send a result somewhere else than plain text: `--format` and `--certificate`."""
+
+from collections.abc import Callable, Sequence
+from enum import StrEnum
+from importlib import import_module
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from psrcheck.cli.common import option, warn
+from psrcheck.model.results import Verdict
+from psrcheck.model.system import System
+from psrcheck.report.text import as_text
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    CSV = "csv"
+    LATEX = "latex"
+
+
+FormatName = Annotated[Format, typer.Option("--format", help="How to print the result.")]
+Certificate = Annotated[Path | None, option("--certificate", "FILE", "Write a proof that `verify` checks.")]
+
+
+def renderer(format: Format) -> Callable[[Any], str]:
+    if format is Format.TEXT:
+        return as_text
+    return getattr(import_module(f"psrcheck.report.{format}"), f"as_{format}")  # type: ignore[no-any-return]
+
+
+def write_certificate(
+    path: Path | None, result: object, systems: Sequence[System], inputs: Sequence[str]
+) -> None:
+    if path is None:
+        return
+    if getattr(result, "verdict", None) is Verdict.UNKNOWN:
+        warn(f"{path}: not written, as nothing was decided")
+        return
+    import_module("psrcheck.certificates.public").certify(result, *systems).save(path, inputs=inputs)
