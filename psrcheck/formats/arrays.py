@@ -108,7 +108,8 @@ def from_hmmlearn(
     moves: M[x][i][j] = emissionprob_[i][x] · transmat_[i][j]. Floats are read as in `from_labelled_matrices`.
 
     >>> from types import SimpleNamespace
-    >>> fitted = SimpleNamespace(startprob_=[1, 0], transmat_=[[0, 1], [1, 0]], emissionprob_=[[1, 0], [0, 1]])
+    >>> swap, same = [[0, 1], [1, 0]], [[1, 0], [0, 1]]
+    >>> fitted = SimpleNamespace(startprob_=[1, 0], transmat_=swap, emissionprob_=same)
     >>> from_hmmlearn(fitted).edges[0]
     ('0', 'step', '1', '0', Fraction(1, 1))
     """

@@ -47,7 +47,8 @@ class LayeredTable:
         layer.fill, layer.filled, layer.cells = fill, self._clock, {}
 
     def set_cell(self, pattern: Pattern, column: int, text: str, line: int) -> None:
-        self._touch(pattern, line).cells[column] = self._clock, text
+        layer = self._touch(pattern, line)
+        layer.cells[column] = self._clock, text
 
     def covering(self, row: Sequence[int]) -> list[Layer]:
         """The layers that apply to a row, with the one that filled it last at the front."""

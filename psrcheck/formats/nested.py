@@ -148,5 +148,5 @@ class Array:
             gaps = (abs(sum(map(self.numbers.value, column)) - 1) for column in columns)
             if "rounding" in error.message or any(gap > TOLERANCE for gap in gaps):
                 raise
-            message = f"{name} does not sum to 1 but the columns do, so the table looks transposed; give {self.form}"
+            message = f"{self.name} looks transposed: its columns sum to 1, not its rows; give {self.form}"
             raise InputError(message, "transposed") from error

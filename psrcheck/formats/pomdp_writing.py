@@ -23,7 +23,7 @@ class PomdpText(NamedTuple):
 
 
 class _Factors(NamedTuple):
-    """`moves[a][i][j, c]` is the chance of entering copy c of state j, which then emits by `kinds[a][j][c]`."""
+    """`moves[a][i][j, c]` is the chance of entering copy c of state j, which emits by `kinds[a][j][c]`."""
 
     moves: list[list[dict[tuple[int, int], Scalar]]]
     kinds: list[list[list[Vector]]]
@@ -67,8 +67,9 @@ def pomdp_text(system: System) -> PomdpText:
             limits.require_cells(len(lines) // 2)
     if decimals.endless is not None:
         changes.append(
-            f".pomdp cannot hold {shown(decimals.endless)} exactly, so such rows were cut to {_LEAST_PLACES} or "
-            "more places. psrcheck's rounding repair restores them; other programs read a slightly different model."
+            f".pomdp cannot hold {shown(decimals.endless)} exactly, so such rows were cut to "
+            f"{_LEAST_PLACES} or more places. psrcheck's rounding repair restores them, but other programs "
+            "will read a slightly different model."
         )
     return PomdpText("\n".join(lines) + "\n", not changes, changes + _left_out(system))
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from psrcheck import limits
 from psrcheck.errors import InputError, located, shown
@@ -216,7 +216,7 @@ def _edge_rows(model: _Model, edges: Items) -> dict[tuple[int, int], tuple[int, 
 
 def _partitions(spec: Table, observations: Labels) -> dict[str, Partition]:
     """The partitions by name, `interest` among them."""
-    named = entry(spec, "partitions", Table, "{name: partition}") if "partitions" in spec else {}
+    named: Any = entry(spec, "partitions", Table, "{name: partition}") if "partitions" in spec else {}
     for name in named:
         if name in ("interest", "primitive", ""):
             message = f"the partition name {shown(name)} is reserved; choose another"
@@ -244,7 +244,7 @@ def _partition(parent: Table, name: str, observations: Labels) -> Partition:
         return Partition.of(observations.names, blocks)
 
 
-def _check_blocks(blocks: Table | Items, observations: Labels) -> None:
+def _check_blocks(blocks: Any, observations: Labels) -> None:
     """Find the faults that belong to one line of a partition."""
     used = set()
     for key in blocks if isinstance(blocks, Table) else range(len(blocks)):

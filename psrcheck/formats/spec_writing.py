@@ -213,7 +213,7 @@ def _events(node: Any, scalars: dict[str, yaml.Event]) -> Iterator[yaml.Event]:
 
 
 def _scalar(value: object, scalars: dict[str, yaml.Event]) -> yaml.Event:
-    """The emitter quotes what the syntax needs. We add what other readers would change, like `no` and `01`."""
+    """Quote what other readers would change, like `no` and `01`. The emitter quotes what syntax needs."""
     text = str(value).lower() if isinstance(value, bool) else str(value)
     if text not in scalars:
         is_text = _RESOLVER.resolve(yaml.ScalarNode, text, (True, False)).endswith(":str")

@@ -3,8 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import TypeAlias
 
+from flint import fmpq
+
 from psrcheck import limits
-from psrcheck.linalg.field import ONE, Matrix, Vector
+from psrcheck.linalg.field import ONE, Matrix, Scalar, Vector
 
 Matrices: TypeAlias = dict[tuple[int, int], Matrix]
 Rows: TypeAlias = Sequence[Sequence[Vector]]
@@ -19,12 +21,7 @@ def multiply_tables(
     `special[a, i, j]` takes the place of `emissions[a][j]` for moves from state i.
     """
     special = special or {}
-    cells = sum(len(row) - len(emissions[a][j]) for (a, _, j), row in special.items())
-    for moves, seen in zip(transitions, emissions, strict=True):
-        widths = list(map(len, seen))
-        for row in moves:
-            cells += sum(map(widths.__getitem__, row))
-            limits.require_cells(cells)
+    _require_room(transitions, emissions, special)
     matrices: Matrices = {}
     for a, (moves, seen) in enumerate(zip(transitions, emissions, strict=True)):
         by_observation: dict[int, Matrix] = {}
@@ -39,6 +36,32 @@ def multiply_tables(
                     targets[o][j] = p if certain else p * q
         matrices.update({(a, o): by_observation[o] for o in sorted(by_observation)})
     return matrices
+
+
+def _require_room(transitions: Rows, emissions: Rows, special: Mapping[tuple[int, int, int], Vector]) -> None:
+    """Refuse a product with too many cells or too many digits. Small tables can give a vast one."""
+    cells = sum(len(row) - len(emissions[a][j]) for (a, _, j), row in special.items())
+    for moves, seen in zip(transitions, emissions, strict=True):
+        widths = list(map(len, seen))
+        for row in moves:
+            cells += sum(map(widths.__getitem__, row))
+            limits.require_cells(cells)
+    if cells * 4 * limits.DIGITS <= limits.TABLE_DIGITS:
+        return
+    bits = 0
+    for moves, seen in zip(transitions, emissions, strict=True):
+        # Where the observation is certain, the transition's number is shared and takes no more room.
+        entered = set().union(*moves)
+        sizes = {j: sum(map(_bits, seen[j].values())) for j in entered if len(seen[j]) > 1}
+        for row in moves if sizes else ():
+            bits += sum([_bits(p) * len(seen[j]) + sizes[j] for j, p in row.items() if j in sizes])
+            limits.require_within(
+                bits * 3 // 10, limits.TABLE_DIGITS, "or more digits in all", "use shorter numbers"
+            )
+
+
+def _bits(value: Scalar) -> int:
+    return int(value.height_bits()) if isinstance(value, fmpq) else 0
 
 
 def revealing(count: int) -> list[Vector]:
