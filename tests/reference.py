@@ -1,0 +1,196 @@
+"""Slow, obvious answers, written straight from the definitions on `Fraction`s and labels.
+
+Nothing here uses the package's algorithms. A step is `(action, observations)`, and a word a tuple of steps.
+"""
+
+from fractions import Fraction
+from functools import cache
+from itertools import combinations, product
+
+
+def rank_of(rows):
+    basis = []
+    for row in dict.fromkeys(map(tuple, rows)):
+        for pivot, other in basis:
+            if row[pivot]:
+                row = [x - row[pivot] * y for x, y in zip(row, other, strict=True)]
+        pivot = next((i for i, x in enumerate(row) if x), None)
+        if pivot is not None:
+            basis.append((pivot, [x / row[pivot] for x in row]))
+    return len(basis)
+
+
+def plain(word):
+    return tuple((action, tuple(seen)) for action, seen in word)
+
+
+def set_partitions(items):
+    if not items:
+        yield []
+        return
+    first, *rest = items
+    for partition in set_partitions(rest):
+        yield [(first,), *partition]
+        for k, block in enumerate(partition):
+            yield [*partition[:k], (first, *block), *partition[k + 1 :]]
+
+
+def refinements_of(blocks):
+    for parts in product(*(list(set_partitions(list(block))) for block in blocks)):
+        yield [block for part in parts for block in part]
+
+
+def canonical(blocks):
+    return frozenset(map(frozenset, blocks))
+
+
+def coarsest(partitions):
+    """Those that refine no other."""
+    every = set(map(canonical, partitions))
+    return {p for p in every if not any(p != q and all(any(b <= c for c in q) for b in p) for q in every)}
+
+
+class Reference:
+    def __init__(self, system):
+        self.states, self.actions = system.states, system.actions
+        self.primitive = [(o,) for o in system.observations]
+        self.interest = system.interest and system.interest.blocks
+        self.initial, self.edges = system.initial, system.edges
+        self.row = cache(self._row)
+        self.outlook = cache(self._outlook)
+
+    def _row(self, word):
+        if not word:
+            return self.initial
+        (action, seen), before, after = word[-1], self.row(word[:-1]), {}
+        for source, a, target, o, p in self.edges:
+            if source in before and a == action and o in seen:
+                after[target] = after.get(target, 0) + before[source] * p
+        return after
+
+    def probability(self, word):
+        return sum(self.row(plain(word)).values(), Fraction(0))
+
+    def predict(self, test, history=()):
+        return self.probability(plain(history) + plain(test)) / self.probability(history)
+
+    def words(self, length, blocks=None):
+        steps = list(product(self.actions, map(tuple, blocks or self.primitive)))
+        return [word for k in range(length + 1) for word in product(steps, repeat=k)]
+
+    def histories(self, length, blocks=None):
+        steps = list(product(self.actions, map(tuple, blocks or self.primitive)))
+        found = level = [()]
+        for _ in range(length):
+            level = [(*h, step) for h in level for step in steps if self.row((*h, step))]
+            found = found + level
+        return found
+
+    def block(self, history_length, test_length, rows=None, columns=None):
+        tests = self.words(test_length, columns)
+        return [[self.predict(t, h) for t in tests] for h in self.histories(history_length, rows)]
+
+    def dimension(self, rows=None, columns=None):
+        """Words shorter than the number of states are enough."""
+        length = len(self.states) - 1
+        tests = self.columns(columns)
+        beliefs = {tuple(self.row(h).items()) for h in self.histories(length, rows)}
+        return rank_of([sum(p * column[s] for s, p in belief) for column in tests] for belief in beliefs)
+
+    def columns(self, blocks):
+        """The distinct columns, by state, of the tests shorter than the number of states."""
+        steps = list(product(self.actions, blocks or self.primitive))
+        found = level = {tuple(Fraction(1) for _ in self.states)}
+        number = {s: i for i, s in enumerate(self.states)}
+        for _ in range(len(self.states) - 1):
+            level = {
+                tuple(
+                    sum(
+                        p * column[number[t]]
+                        for s, a, t, o, p in self.edges
+                        if (s, a) == (state, action) and o in seen
+                    )
+                    for state in self.states
+                )
+                for action, seen in steps
+                for column in level
+            }
+            found = found | level
+        return [dict(zip(self.states, column, strict=True)) for column in sorted(found)]
+
+    def _outlook(self, blocks):
+        """A function from a possible history to its predictions of all the set tests that matter."""
+        columns = self.columns(blocks)
+
+        @cache
+        def of_belief(belief):
+            return tuple(sum(p * column[s] for s, p in belief) for column in columns)
+
+        return lambda history: of_belief(self._belief(history))
+
+    def _belief(self, history):
+        mass = self.probability(history)
+        return tuple(sorted((s, p / mass) for s, p in self.row(history).items()))
+
+    def _pairs(self, length, steps_of, state):
+        """Pairs of possible histories by length. Of those with the same two beliefs, one is kept."""
+        level = [((), (), state)]
+        for _ in range(length):
+            following = {}
+            for first, second, phase in level:
+                for action in self.actions:
+                    for one, other, after in steps_of(phase):
+                        pair = (*first, (action, (one,))), (*second, (action, (other,)))
+                        if self.row(pair[0]) and self.row(pair[1]):
+                            following.setdefault((*map(self._belief, pair), after), (*pair, after))
+            level = list(following.values())
+            yield from level
+
+    def shortest_disagreement(self, blocks, tests, length):
+        """The least length, up to `length`, of two histories in a set history that disagree on a set test."""
+        outlook = self.outlook(tuple(map(tuple, tests)))
+        steps = [(one, other, 0) for block in blocks for one, other in product(block, repeat=2)]
+        return next(
+            (len(h) for h, g, _ in self._pairs(length, lambda _: steps, 0) if outlook(h) != outlook(g)), None
+        )
+
+    def status(self, one, other, length):
+        """The pair's status within histories of up to `length` steps, and the length of a shortest violation."""
+        outlook, same = self.outlook(tuple(self.interest)), [o for (o,) in self.primitive]
+
+        def steps_of(switched):
+            return [(o, o, switched) for o in same] + ([] if switched else [(one, other, True)])
+
+        status = "incomparable"
+        for first, second, switched in self._pairs(length, steps_of, False):
+            if switched and outlook(first) != outlook(second):
+                return "violation", len(first)
+            status = "none" if switched else status
+        return status, None
+
+    def violations(self, history_length, test_length):
+        """Every violation within the bounds, as (first, second, test)."""
+        number = {o: k for k, block in enumerate(self.interest) for o in block}
+        found = set()
+        for first, second in combinations(self.histories(history_length), 2):
+            odd = [(x, y) for x, y in zip(first, second, strict=False) if x != y]
+            if len(first) == len(second) and len(odd) == 1:
+                (a, (one,)), (b, (other,)) = odd[0]
+                if a == b and number[one] == number[other]:
+                    tests = self.words(test_length, self.interest)
+                    found |= {
+                        (first, second, t) for t in tests if self.predict(t, first) != self.predict(t, second)
+                    }
+        return found
+
+    def replay(self, witness, blocks, tests, shortest=True):
+        """Require that a witness is what it says, and that no shorter test tells its histories apart."""
+        first, second = map(plain, witness.histories)
+        test = plain(witness.test)
+        for (a, (one,)), (b, (other,)) in zip(first, second, strict=True):
+            assert a == b and any({one, other} <= set(block) for block in blocks)
+        assert all(frozenset(seen) in canonical(tests) for _, seen in test)
+        assert witness.values == (self.predict(test, first), self.predict(test, second))
+        assert witness.values[0] != witness.values[1]
+        for shorter in self.words(len(test) - 1, tests) if shortest else ():
+            assert self.predict(shorter, first) == self.predict(shorter, second)
