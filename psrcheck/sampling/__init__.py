@@ -1,0 +1,1 @@
+"""Working from data: drawing trajectories, splitting and learning. Floats here are estimates."""

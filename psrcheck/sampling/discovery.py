@@ -1,0 +1,158 @@
+"""Reset-based discovery and learning of a linear PSR, after James and Singh.
+
+Each round estimates a block of the system dynamics matrix, counts the singular values that stand out from
+its sampling error, picks that many core tests and histories, and extends both by one step.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from psrcheck.budget import tick
+from psrcheck.limits import require_within
+from psrcheck.sampling.chain import Controller, Floats
+from psrcheck.sampling.counts import Counts, Symbols
+from psrcheck.sampling.estimates import Block, Estimator, estimate
+
+BLOCK_ENTRIES = 4_000_000
+MOST_TESTS = 20_000
+LEAST_VISITS = 10
+# Independent noise has a spectral norm near its longest row plus its longest column. The margin is for
+# entries that share trajectories.
+NOISE_MARGIN = 1.5
+
+
+class Source:
+    """Estimates from the batches of data at hand, each with its policy if that is known."""
+
+    def __init__(
+        self, estimator: Estimator, batches: list[tuple[Counts, Controller | None]], depth: int
+    ) -> None:
+        self.estimator, self.batches, self.depth = estimator, batches, depth
+
+    def steps(self) -> list[Symbols]:
+        return sorted({step for counts, _ in self.batches for step in counts.steps})
+
+    def visits(self, histories: Sequence[Symbols]) -> Floats:
+        return sum(
+            (counts.table(histories, [()])[:, 0] for counts, _ in self.batches), np.zeros(len(histories))
+        )
+
+    def gather(self, histories: Sequence[Symbols], tests: Sequence[Symbols]) -> None:
+        """Add data for a round, if this source can."""
+
+
+class Fit(NamedTuple):
+    """p(a o q_k | h) = p(Q|h) · weights[s, k] for the step s = (a, o). The first core test is the empty one."""
+
+    core_tests: list[Symbols]
+    core_histories: list[Symbols]
+    steps: list[Symbols]
+    initial: Floats
+    weights: Floats
+    singular_values: Floats
+    """Those of the last block, in units of its cutoff."""
+    rounds: int
+    cramped: bool
+    """Whether a bound on lengths kept something out of the last round."""
+    thin: bool
+    """Whether some weights rest on too few histories, or the first round had none to go on."""
+
+
+def discover(source: Source, history_length: int, test_length: int) -> Fit:
+    """Run rounds until the rank stops growing. The lengths bound the core histories and core tests."""
+    test_length = min(
+        test_length, max(source.depth // 2, source.depth - 1 - history_length), source.depth - 1
+    )
+    history_length = min(history_length, source.depth - 1 - test_length)
+    core_histories: list[Symbols] = [()]
+    core_tests: list[Symbols] = [()]
+    wanted, tests, rounds = core_histories, core_tests, 0
+    while True:
+        rounds += 1
+        tick(f"round {rounds}: rank {len(core_tests)} so far")
+        steps = source.steps()
+        remedy = "merge observations, as `split` does"
+        require_within(len(tests) + len(steps) * len(core_tests), MOST_TESTS, "tests in a round", remedy)
+        tests = _shortlex(tests, [step + test for step in steps for test in core_tests])
+        wanted = _shortlex(wanted, [history + step for history in core_histories for step in steps])
+        fitting = [history for history in wanted if len(history) + len(tests[-1]) <= 2 * source.depth]
+        source.gather(fitting, tests)
+        histories = _most_visited(source, fitting, BLOCK_ENTRIES // len(tests))
+        block = estimate(source.estimator, source.batches, histories, tests)
+        rows = sum(len(history) <= 2 * history_length for history in histories)
+        columns = sum(len(test) <= 2 * test_length for test in tests)
+        left, values, right = _spectrum(block, rows, columns)
+        rank = int((values > 1).sum())
+        if rank <= len(core_tests):
+            break
+        core_histories = _pivots(left[:, :rank] * values[:rank], histories)
+        core_tests = _pivots(right[:rank].T * values[:rank], tests)
+    if (rows, columns) != block.values.shape:
+        values = _spectrum(block, *block.values.shape)[1]
+    core = [tests.index(test) for test in core_tests]
+    numbers = {test: number for number, test in enumerate(tests)}
+    targets = [numbers[step + test] for step in steps for test in core_tests]
+    weights = _regress(block, core, targets)
+    return Fit(
+        core_tests,
+        core_histories,
+        steps,
+        block.values[0, core],
+        weights.reshape(len(steps), len(core), len(core)),
+        values[: len(core) + 1],
+        rounds,
+        cramped=len(fitting) < len(wanted) or (values > 1).sum() > len(core),
+        thin=len(histories) == 1 < len(fitting) or block.defined[:, targets].sum(axis=0).min() < len(core),
+    )
+
+
+def _shortlex(old: list[Symbols], new: list[Symbols]) -> list[Symbols]:
+    return sorted({*old, *new}, key=lambda word: (len(word), word))
+
+
+def _most_visited(source: Source, histories: list[Symbols], most: int) -> list[Symbols]:
+    visits = source.visits(histories)
+    best = np.sort(np.argsort(-visits, kind="stable")[:most])
+    return [histories[i] for i in best if not i or visits[i] >= LEAST_VISITS]
+
+
+def _spectrum(block: Block, rows: int, columns: int) -> tuple[Floats, Floats, Floats]:
+    """The SVD of a corner of the block, scaled so that sampling error alone stays below 1.
+
+    Scaling rows and columns keeps the rank, and stops a few rare histories from setting the cutoff.
+    """
+    values, variances = block.values[:rows, :columns], block.variances[:rows, :columns]
+    for axis in (1, 0) * 3:
+        level = variances.mean(axis=axis, keepdims=True)
+        values, variances = values / np.sqrt(level), variances / level
+    noise = np.sqrt(variances.sum(axis=0).max()) + np.sqrt(variances.sum(axis=1).max())
+    left, singular, right = np.linalg.svd(values / (NOISE_MARGIN * noise), full_matrices=False)
+    return left, singular, right
+
+
+def _pivots(vectors: Floats, words: list[Symbols]) -> list[Symbols]:
+    """A well-conditioned basis: the empty word, then always the shortest that is half as new as any."""
+    picked = [0]
+    for _ in range(vectors.shape[1] - 1):
+        direction = vectors[picked[-1]] / np.linalg.norm(vectors[picked[-1]])
+        vectors = vectors - np.outer(vectors @ direction, direction)
+        norms = np.linalg.norm(vectors, axis=1)
+        good = np.flatnonzero(norms >= norms.max() / 2).tolist()
+        picked.append(min(good, key=lambda i: (len(words[i]), -norms[i])))
+    return [words[i] for i in sorted(picked)]
+
+
+def _regress(block: Block, core: list[int], targets: list[int]) -> Floats:
+    """Each target column in terms of the core columns, by least squares weighted by inverse variance."""
+    known = block.values[:, core]
+    usable = block.defined[:, core].all(axis=1)
+    noise = block.variances[:, core].sum(axis=1)
+    weights = np.zeros((len(targets), len(core)))
+    for number, column in enumerate(targets):
+        tick()
+        if block.values[:, column].any():
+            scale = (usable & block.defined[:, column]) / np.sqrt(noise + block.variances[:, column])
+            weights[number] = np.linalg.lstsq(known * scale[:, None], block.values[:, column] * scale)[0]
+    return weights

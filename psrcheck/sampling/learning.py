@@ -1,0 +1,226 @@
+"""Learning a PSR from trajectories, given or gathered."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from psrcheck.budget import Progress, budget
+from psrcheck.dynamics.rank import dimension
+from psrcheck.dynamics.representation import Weights
+from psrcheck.errors import InputError, UndecidedError, shown
+from psrcheck.limits import require_within
+from psrcheck.model.policy import Policy
+from psrcheck.model.results import INTERNAL, OPTIONAL, Result
+from psrcheck.model.system import System
+from psrcheck.model.words import Word, WordLike, read_primitive, read_word, word_of
+from psrcheck.sampling.chain import Controller, Floats
+from psrcheck.sampling.counts import Counts, Symbols
+from psrcheck.sampling.data import MOST_DEPTH, Data, count_prefixes
+from psrcheck.sampling.discovery import Fit, Source, discover
+from psrcheck.sampling.estimates import Estimator, follow
+from psrcheck.sampling.gathering import BATCHES, Gatherer
+from psrcheck.sampling.grading import one_step_errors, updated
+from psrcheck.sampling.options import chosen, require_at_least
+
+CORE_LENGTH = 5
+ERROR_STEPS = 100_000
+MOST_TRAJECTORIES = 10**12
+
+
+@dataclass(frozen=True, kw_only=True)
+class LearnedPSR(Result):
+    """An estimated PSR, in floats, with the fields of an exact one. Steps that never occurred are left out.
+
+    `singular_values` are those of the last block in units of its noise cutoff, up to the first that does
+    not count. With a model, `true_dimension` is exact and `one_step_error` is an estimate; `reason` says
+    why they are missing.
+    """
+
+    dimension: int
+    core_tests: tuple[Word, ...]
+    core_histories: tuple[Word, ...]
+    initial: tuple[float, ...]
+    weights: tuple[Weights, ...]
+    singular_values: tuple[float, ...]
+    estimator: str
+    trajectories: int
+    rounds: int
+    notes: tuple[str, ...]
+    true_dimension: int | None = field(default=None, metadata=OPTIONAL)
+    one_step_error: float | None = field(default=None, metadata=OPTIONAL)
+    reason: str | None = field(default=None, metadata=OPTIONAL)
+    fit: Fit = field(metadata=INTERNAL, repr=False, compare=False)
+    labels: System = field(metadata=INTERNAL, repr=False, compare=False)
+
+    def predict(self, test: WordLike, history: WordLike | None = None) -> float:
+        """The estimate of p(test | history), clipped to [0, 1]. The test may hold set observations."""
+        matrices = dict(zip(self.fit.steps, self.fit.weights, strict=True))
+        never = np.zeros((self.dimension, self.dimension))
+        state: Floats = self.fit.initial[:, None]
+        for step in read_primitive(self.labels, history):
+            state = updated(state, matrices.get(step, never), self.fit.initial[:, None])
+        for action, block in read_word(self.labels, test):
+            state = sum((matrices.get((action, o), never) for o in block), never) @ state
+        return float(state[0, 0].clip(0, 1))
+
+
+def learn(
+    data: Data,
+    *,
+    estimator: str = "product",
+    policy: Policy | str | None = None,
+    history_length: int = CORE_LENGTH,
+    test_length: int = CORE_LENGTH,
+    against: System | None = None,
+    length: int = ERROR_STEPS,
+    seed: int = 0,
+    timeout: float | None = None,
+    progress: Progress | None = None,
+) -> LearnedPSR:
+    """Discover core tests and learn a linear PSR from trajectories that each begin at a reset.
+
+    `data` is a CSV file, a `Sample`, or lists of (action, observation) pairs. `estimator` is `product`,
+    `naive` (for blind policies) or `known-policy`, which needs `policy`: an object, or a name in `against`.
+    `history_length` and `test_length` bound the core histories and tests, and only the first
+    `history_length + 1 + test_length` steps of each trajectory are used. The dimension is an estimate that
+    tends to be too low. With `against`, the one-step error of section 6 of Bowling et al. is measured on a
+    run of `length` steps drawn with `seed`. Each round costs a pass over the distinct prefixes and an SVD.
+
+    >>> import psrcheck
+    >>> data = psrcheck.sample(psrcheck.load("tiger"), trajectories=100_000, length=4)
+    >>> model = psrcheck.learn(data)
+    >>> model.dimension, round(model.predict("listen tiger-left", history="listen tiger-left"), 1)
+    (2, 0.7)
+    """
+    kind = chosen(Estimator, estimator, "estimator")
+    _require_options(history_length, test_length, length, seed)
+    known = _known_policy(kind, policy, against)
+    controller = Controller(known) if known else None
+    with budget(timeout, progress):
+        counts, _ = count_prefixes(data, history_length + 1 + test_length, against or known)
+        labels = against or System((), tuple(counts.actions), tuple(counts.observations), {}, {})
+        if controller:
+            _require_possible(counts, controller, labels)
+        source = Source(kind, [(counts, controller)], counts.depth)
+        result = _learned(source, discover(source, history_length, test_length), labels)
+        return _graded(result, against, length, np.random.default_rng(seed)) if against else result
+
+
+def learn_in_rounds(
+    system: System,
+    *,
+    trajectories: int,
+    policy: Policy | str | None = None,
+    estimator: str = "known-policy",
+    history_length: int = CORE_LENGTH,
+    test_length: int = CORE_LENGTH,
+    length: int = ERROR_STEPS,
+    seed: int = 0,
+    timeout: float | None = None,
+    progress: Progress | None = None,
+) -> LearnedPSR:
+    """Like `learn`, but draw `trajectories` from `system` in each round, and grade the result against it.
+
+    As in section 6 of Bowling et al., the exploration program is solved five times a round from the
+    estimates so far, and `known-policy` estimates are combined by the inverse variances of Equation 5; the
+    other estimators pool their counts. A `policy` replaces exploration. The learner sees only trajectories.
+
+    >>> import psrcheck
+    >>> model = psrcheck.learn_in_rounds(psrcheck.load("paint"), trajectories=200_000, length=1000)
+    >>> model.dimension, model.true_dimension, model.one_step_error < 0.001
+    (2, 2, True)
+    """
+    kind = chosen(Estimator, estimator, "estimator")
+    _require_options(history_length, test_length, length, seed)
+    require_at_least(BATCHES, trajectories=trajectories)
+    require_within(trajectories, MOST_TRAJECTORIES, "trajectories a round", "draw fewer")
+    random = np.random.default_rng(seed)
+    fixed = None if policy is None else system.policy(policy)
+    with budget(timeout, progress):
+        source = Gatherer(system, kind, fixed, trajectories, history_length + 1 + test_length, random)
+        result = _learned(source, discover(source, history_length, test_length), system)
+        return _graded(result, system, length, random)
+
+
+def _require_options(history_length: int, test_length: int, length: int, seed: int) -> None:
+    require_at_least(0, history_length=history_length, test_length=test_length, seed=seed)
+    require_at_least(1, length=length)
+    require_within(
+        history_length + 1 + test_length, MOST_DEPTH, "steps in a history and test", "lower the lengths"
+    )
+
+
+def _known_policy(kind: Estimator, policy: Policy | str | None, against: System | None) -> Policy | None:
+    if kind is not Estimator.KNOWN_POLICY:
+        if policy is not None:
+            raise InputError(f"the {kind} estimator uses no policy; add --estimator known-policy", "usage")
+        return None
+    if against and policy is not None:
+        return against.policy(policy)
+    if isinstance(policy, Policy):
+        return policy
+    raise InputError(
+        "the known-policy estimator needs the policy that gathered the data; give --policy NAME and the "
+        "model that declares it with --against, or use --estimator product",
+        "usage",
+    )
+
+
+def _require_possible(counts: Counts, controller: Controller, labels: System) -> None:
+    _, chances = follow(controller, controller.start(len(counts.rows)), counts.rows)
+    if not chances.all():
+        word = _word(
+            labels, tuple(symbol for symbol in counts.rows[chances.argmin()].tolist() if symbol >= 0)
+        )
+        raise InputError(
+            f"the policy never takes the actions of {shown(word)}, which is in the data; name the policy "
+            "that gathered them, or use --estimator product",
+            "policy",
+        )
+
+
+def _word(labels: System, symbols: Symbols) -> Word:
+    return word_of(labels, zip(symbols[::2], symbols[1::2], strict=True))
+
+
+def _learned(source: Source, fit: Fit, labels: System) -> LearnedPSR:
+    notes = []
+    if fit.cramped:
+        notes.append(
+            f"the search was limited to {source.depth} steps of each trajectory; longer trajectories, or a "
+            "larger --history-length and --test-length, may show a higher dimension"
+        )
+    if fit.thin:
+        notes.append(
+            "the data are too thin to determine every weight; each trajectory counts once, however long, so "
+            "give more of them, from a policy that tries every action"
+        )
+    if source.estimator is Estimator.NAIVE and len(labels.actions) > 1:
+        notes.append("the naive estimator is biased unless the policy was blind")
+    rows = [tuple(map(tuple, matrix)) for matrix in fit.weights.tolist()]
+    return LearnedPSR(
+        dimension=len(fit.core_tests),
+        core_tests=tuple(_word(labels, test) for test in fit.core_tests),
+        core_histories=tuple(_word(labels, history) for history in fit.core_histories),
+        initial=tuple(fit.initial.tolist()),
+        weights=tuple(
+            Weights(_word(labels, step), matrix[0], matrix)
+            for step, matrix in zip(fit.steps, rows, strict=True)
+            if any(map(any, matrix))
+        ),
+        singular_values=tuple(fit.singular_values.tolist()),
+        estimator=source.estimator.value,
+        trajectories=sum(counts.trajectories for counts, _ in source.batches),
+        rounds=fit.rounds,
+        notes=tuple(notes),
+        fit=fit,
+        labels=labels,
+    )
+
+
+def _graded(result: LearnedPSR, system: System, length: int, random: np.random.Generator) -> LearnedPSR:
+    try:
+        result = replace(result, true_dimension=dimension(system))
+        return replace(result, one_step_error=float(one_step_errors(system, [result.fit], length, random)[0]))
+    except UndecidedError as error:
+        return replace(result, reason=str(error))

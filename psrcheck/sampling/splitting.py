@@ -1,0 +1,256 @@
+"""Refining a partition from data: section 5 of Talvitie, Wolfe and Singh."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import lru_cache
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from psrcheck.budget import Progress, budget, tick
+from psrcheck.errors import InputError
+from psrcheck.limits import require_within
+from psrcheck.model.partition import Blocks, Partition, PartitionLike, block_numbers, sorted_blocks
+from psrcheck.model.results import OPTIONAL, Result, Witness
+from psrcheck.model.system import System
+from psrcheck.sampling.counts import Counts
+from psrcheck.sampling.data import Data, count_prefixes
+from psrcheck.sampling.grading import grade_partition
+from psrcheck.sampling.homogeneity import Evidence, looks_blind, violation_evidence
+from psrcheck.sampling.options import chosen, require_at_least
+
+MOST_OBSERVATIONS = 5_000
+Graph = NDArray[np.bool_]
+
+
+class Method(StrEnum):
+    ONE_PASS = "one-pass"
+    ITERATIVE = "iterative"
+
+
+class Correction(StrEnum):
+    BONFERRONI = "bonferroni"
+    NONE = "none"
+
+
+class Intransitive(StrEnum):
+    SEPARATE = "separate"
+    MERGE = "merge"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Split(Result):
+    """An estimated refinement. With a model, `accurate` and `minimal` are exact, or `None` with a `reason`.
+
+    `untested` observations share a block but were too rare to compare. `unresolved` counts the pairs that
+    differ significantly and still share a block.
+    """
+
+    blocks: Partition
+    interest: Partition
+    method: str
+    alpha: float
+    correction: str
+    history_length: int
+    test_length: int
+    trajectories: int
+    steps: int
+    comparisons: int
+    unresolved: int
+    untested: tuple[str, ...]
+    notes: tuple[str, ...]
+    accurate: bool | None = field(default=None, metadata=OPTIONAL)
+    minimal: bool | None = field(default=None, metadata=OPTIONAL)
+    witness: Witness | None = field(default=None, metadata=OPTIONAL)
+    reason: str | None = field(default=None, metadata=OPTIONAL)
+
+
+class Found(NamedTuple):
+    blocks: Blocks
+    comparisons: int
+    unresolved: int
+    untested: list[int]
+
+
+class Splitter:
+    """The search on one data set. It keeps recent statistics, which other settings can use again."""
+
+    def __init__(self, counts: Counts, history_length: int, test_length: int) -> None:
+        self.size = len(counts.observations)
+        lengths = product(range(1, history_length + 1), range(1, test_length + 1))
+        self.families = [
+            (history, test, position)
+            for history, test in sorted(lengths, key=sum)
+            for position in range(history)
+            if history + test <= counts.depth
+        ]
+        self._prefixes = lru_cache(maxsize=4)(counts.cut)
+        self._evidence = lru_cache(maxsize=max(1, 2**25 // self.size**2))(self._measure)
+
+    def _measure(self, blocks: Blocks, history: int, test: int, position: int) -> Evidence:
+        tick(f"{len(blocks):,} blocks: histories of length {history}, tests of length {test}")
+        numbers = block_numbers(blocks)
+        block_of = np.array([numbers[o] for o in range(self.size)])
+        return violation_evidence(self._prefixes(history + test), block_of, history, position)
+
+    def run(
+        self, blocks: Blocks, method: Method, alpha: float, correction: Correction, rule: Intransitive
+    ) -> Found:
+        # A violation against coarser tests is still one against finer tests, so the graph only grows.
+        conflicts = np.zeros((self.size, self.size), dtype=bool)
+        compared = np.zeros(self.size, dtype=bool)
+        comparisons = 0
+        while True:
+            finer = blocks
+            for family in self.families:
+                evidence = self._evidence(blocks, *family)
+                share = max(evidence.comparisons, 1) * len(self.families)
+                first, second = evidence.significant(
+                    alpha if correction is Correction.NONE else alpha / share
+                )
+                conflicts[first, second] = conflicts[second, first] = True
+                compared[evidence.compared] = True
+                comparisons += evidence.comparisons
+                if (
+                    method is Method.ITERATIVE
+                    and (finer := _divided(blocks, conflicts, _components)) != blocks
+                ):
+                    break
+            if finer == blocks:
+                finer = _divided(blocks, conflicts, _components if rule is Intransitive.MERGE else _colours)
+            done = method is Method.ONE_PASS or finer == blocks
+            blocks = finer
+            if done:
+                unresolved = sum(int(conflicts[np.ix_(block, block)].sum()) for block in blocks) // 2
+                untested = [o for block in blocks if len(block) > 1 for o in block if not compared[o]]
+                return Found(blocks, comparisons, unresolved, sorted(untested))
+
+
+def _divided(blocks: Blocks, conflicts: Graph, divide: Callable[[Graph], list[list[int]]]) -> Blocks:
+    parts: list[list[int]] = []
+    for block in blocks:
+        inner = conflicts[np.ix_(block, block)]
+        parts += [[block[i] for i in part] for part in divide(inner)] if inner.any() else [list(block)]
+    return sorted_blocks(parts)
+
+
+def _components(conflicts: Graph) -> list[list[int]]:
+    """The finest safe split: every pair that it separates has a conflict."""
+    from scipy.sparse.csgraph import connected_components
+
+    count, numbers = connected_components(~conflicts, directed=False)
+    return [np.flatnonzero(numbers == number).tolist() for number in range(count)]
+
+
+def _colours(conflicts: Graph) -> list[list[int]]:
+    """Groups without a conflict, no two of which can merge.
+
+    The members with the most conflicts go first, and each joins the group whose conflicts differ least
+    from its own.
+    """
+    groups: list[list[int]] = []
+    barred = np.zeros_like(conflicts)
+    for member in np.argsort(-conflicts.sum(axis=1), kind="stable").tolist():
+        allowed = np.flatnonzero(~barred[: len(groups), member])
+        if len(allowed):
+            number = int(allowed[(barred[allowed] != conflicts[member]).sum(axis=1).argmin()])
+        else:
+            number = len(groups)
+            groups.append([])
+        groups[number].append(member)
+        barred[number] |= conflicts[member]
+    return groups
+
+
+def split(
+    data: Data,
+    *,
+    interest: PartitionLike | None = None,
+    method: str = "iterative",
+    alpha: float = 0.05,
+    test_length: int = 2,
+    history_length: int = 1,
+    correction: str = "bonferroni",
+    intransitive: str = "separate",
+    against: System | None = None,
+    timeout: float | None = None,
+    progress: Progress | None = None,
+) -> Split:
+    """Estimate an accurate refinement of `interest` from trajectories gathered under a blind policy.
+
+    `data` is a CSV file, a `Sample`, or lists of (action, observation) pairs. Two observations conflict if
+    a chi-square test finds that p(T | h₁ a o h₂) depends on which one o is (sections 3.3, 4 and 5 of
+    Talvitie, Wolfe and Singh). `one-pass` uses the set tests of interest, and `iterative` those of each
+    refinement in turn. With the `bonferroni` correction, `alpha` is the level of a whole pass, and with
+    `none` that of each comparison. Where conflicts are intransitive, `separate` still parts every pair in
+    conflict, and `merge` parts no other pair. The cost of a pass is quadratic in the size of a block.
+
+    >>> import psrcheck
+    >>> grid = psrcheck.load("grid:3")
+    >>> result = psrcheck.split(psrcheck.sample(grid, trajectories=20_000, length=3), against=grid)
+    >>> str(result.blocks), result.accurate, result.minimal
+    ('1,4,7|2,5,8|3,6,9', True, True)
+    """
+    way = chosen(Method, method, "method")
+    rules = chosen(Correction, correction, "correction"), chosen(Intransitive, intransitive, "rule")
+    require_at_least(1, test_length=test_length, history_length=history_length)
+    if not 0 < alpha < 1:
+        raise InputError(f"alpha is {alpha}; give a level between 0 and 1, such as 0.05", "number")
+    if against is None and interest is None:
+        raise InputError("give the partition of interest, such as --interest 'a,b|*'", "no-interest")
+    declared = against.partition(interest) if against else None
+    with budget(timeout, progress):
+        counts, steps = count_prefixes(data, history_length + test_length, against)
+        require_within(len(counts.observations), MOST_OBSERVATIONS, "observations to split", "group some")
+        if counts.depth < 2:
+            raise InputError(
+                "every trajectory has one step, which leaves none for a test; give longer trajectories, "
+                "with one id for all the rows of each",
+                "data",
+            )
+        start = declared or _read_interest(counts, interest or ())
+        found = Splitter(counts, history_length, test_length).run(start.indices, way, float(alpha), *rules)
+        blocks = Partition(start.observations, found.blocks)
+        return Split(
+            blocks=blocks,
+            interest=start,
+            method=way.value,
+            alpha=float(alpha),
+            correction=rules[0].value,
+            history_length=history_length,
+            test_length=test_length,
+            trajectories=counts.trajectories,
+            steps=steps,
+            comparisons=found.comparisons,
+            unresolved=found.unresolved,
+            untested=tuple(start.observations[o] for o in found.untested),
+            notes=_notes(counts, history_length, test_length),
+            **(grade_partition(against, start, blocks) if against else {}),
+        )
+
+
+def _read_interest(counts: Counts, interest: PartitionLike) -> Partition:
+    try:
+        return Partition.of(counts.observations, interest)
+    except InputError as error:
+        if error.code != "undeclared":
+            raise
+        hint = "without --against, the interest lists observations that occur in the data"
+        raise InputError(f"{error.message} ({hint})", error.code) from error
+
+
+def _notes(counts: Counts, history_length: int, test_length: int) -> tuple[str, ...]:
+    notes = []
+    if counts.depth < history_length + test_length:
+        notes.append(
+            f"no trajectory has over {counts.depth} steps, so longer histories and tests were not tried"
+        )
+    if test_length > 1 and not looks_blind(counts):
+        notes.append(
+            "the actions depend on earlier observations, which biases tests of more than one step; "
+            "use --test-length 1"
+        )
+    return tuple(notes)
