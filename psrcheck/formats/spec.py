@@ -70,14 +70,14 @@ def read_spec(text: str, source: str, *, repair: bool, is_json: bool = False) ->
 
 
 def _require_version(spec: object, source: str) -> None:
-    if not isinstance(spec, Table) or "psrcheck" not in spec:
+    if not isinstance(spec, Table) or "psrcheck" not in spec.lines:
         raise InputError(
             f'this is not a spec; begin it with "psrcheck: {VERSION}", or name a file in '
             "Cassandra's format with the suffix .pomdp",
             "version",
             f"{source}:1",
         )
-    version = entry(spec, "psrcheck", str, f"the format version, {VERSION}")
+    version = spec.get("psrcheck", "")
     if version not in (str(VERSION), f"{VERSION}.0"):
         raise InputError(
             f"the format version is {shown(version)}, and this psrcheck reads version {VERSION}; "

@@ -74,6 +74,8 @@ def require_keys(table: Table, what: str, required: Iterable[str], optional: Ite
         if key not in known:
             raise undeclared("key", key, known, place(table, key))
     for key in needed:
+        if key in table.lines and key not in table:
+            raise InputError(f'"{key}" has no value; give it one', "no-value", place(table, key))
         if key not in table:
             raise InputError(f'{what} has no "{key}"; add it', "missing", place(table))
 
@@ -191,6 +193,8 @@ def _yaml_error(error: Any, text: str, source: str) -> InputError:
     line = lines[number - 1]
     if "alias" in (error.context or ""):
         remedy = 'write a star in quotes, as "*"'
+    elif "\xa0" in "".join(lines[max(begun - 2, 0) : number]):
+        remedy = "replace the no-break space on or above this line with a plain one"
     elif "\t" in line:
         remedy = "indent with spaces, not tabs"
     else:
