@@ -63,7 +63,7 @@ def loads(text: str, *, rounding: str | None = None) -> System:
     ... initial: coin
     ... edges: [[coin, coin, heads, 1/3], [coin, coin, tails, 2/3]]
     ... ''')
-    <System: HMM, 1 states, 2 observations>
+    <System: HMM, 1 state, 2 observations>
     """
     return read_spec(text, "<spec>", repair=wants_repair(rounding, "strict"))
 

@@ -32,10 +32,25 @@ class Verdict(StrEnum):
 class Result:
     """An immutable answer. `print(result)` gives the text that the command line shows."""
 
+    def __init_subclass__(cls) -> None:
+        # `dataclass` would otherwise write a `repr` of unbounded length.
+        if "__repr__" not in vars(cls):
+            cls.__repr__ = Result.__repr__  # type: ignore[method-assign]
+
     def __str__(self) -> str:
         from psrcheck.report.display import display_text
 
         return display_text(self)
+
+    def __repr__(self) -> str:
+        from psrcheck.report.display import display_repr
+
+        return display_repr(self)
+
+    def _repr_html_(self) -> str:
+        from psrcheck.report.display import display_html
+
+        return display_html(self)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,7 +68,7 @@ class Decision(Result):
 
 
 @dataclass(frozen=True)
-class Witness:
+class Witness(Result):
     """Two possible primitive histories, a test, and its two predictions, which differ."""
 
     histories: tuple[Word, Word]

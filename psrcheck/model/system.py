@@ -148,9 +148,15 @@ class System:
         raise undeclared("policy", str(policy), [*self.policies, "uniform"])
 
     def __repr__(self) -> str:
-        kind = "HMM" if self.is_hmm else f"POMDP, {len(self.actions)} actions"
+        sizes = {"action": self.actions, "state": self.states, "observation": self.observations}
+        counts = [f"{len(labels)} {noun}{'s' * (len(labels) != 1)}" for noun, labels in sizes.items()]
         name = f" {shown(self.name)}" if self.name else ""
-        return f"<System{name}: {kind}, {len(self.states)} states, {len(self.observations)} observations>"
+        return f"<System{name}: {', '.join(['HMM', *counts[1:]] if self.is_hmm else ['POMDP', *counts])}>"
+
+    def _repr_html_(self) -> str:
+        from psrcheck.report.display import display_html
+
+        return display_html(self)
 
 
 def system_of_edges(

@@ -2,6 +2,7 @@
 
 import pkgutil
 from functools import cache
+from html import escape
 from importlib import import_module
 
 from psrcheck import report
@@ -17,3 +18,11 @@ def _register_all() -> None:
 def display_text(result: object) -> str:
     _register_all()
     return printable(as_text(result))
+
+
+def display_repr(result: object) -> str:
+    return f"<{type(result).__name__}>"
+
+
+def display_html(result: object) -> str:
+    return f"<pre>{escape(display_text(result))}</pre>"

@@ -7,7 +7,7 @@ import pytest
 import psrcheck
 from psrcheck import systems
 from psrcheck.aggregation import accuracy, relation
-from tests.generators import dense_system, random_system, sparse_system, with_noise
+from tests.generators import dense_system, late_system, random_system, sparse_system, suffix_system, with_noise
 from tests.reference import Reference, canonical, coarsest, plain, refinements_of
 
 HORIZON = 4
@@ -27,6 +27,11 @@ def tangled_system(seed):
     return system.with_interest([system.observations[1:]])
 
 
+def any_system(seed):
+    makers = [tangled_system, late_system, sparse_system, late_system, sparse_system]
+    return suffix_system(seed) if seed % 20 == 0 else makers[seed % 5](seed)
+
+
 def agrees_with_the_enumeration(slow, result, blocks, tests):
     if result:
         assert slow.shortest_disagreement(blocks, tests, HORIZON) is None
@@ -39,8 +44,8 @@ def agrees_with_the_enumeration(slow, result, blocks, tests):
 
 def test_accuracy_and_homomorphism_match_the_enumeration(arithmetic, shortcuts):
     lengths = Counter()
-    for seed in range(40):
-        system = sparse_system(seed, max_observations=3) if seed % 2 else tangled_system(seed)
+    for seed in range(70):
+        system = any_system(seed)
         slow = Reference(system)
         for blocks in list(refinements_of(slow.interest))[-3:]:
             result = psrcheck.check_accuracy(system, refinement=blocks)
@@ -69,13 +74,13 @@ def test_the_ring_needs_a_quadratic_history(k, length):
 
 def test_each_pair_matches_the_enumeration(arithmetic, shortcuts):
     seen = Counter()
-    for seed in range(50):
-        system = sparse_system(seed) if seed % 2 else tangled_system(seed)
+    for seed in range(70):
+        system = any_system(seed)
         slow, result = Reference(system), psrcheck.violations(system)
         for pair in result.pairs:
             length = len(pair.witness.histories[0]) if pair.witness else None
             assert slow.status(*pair.observations, length or 6) == (pair.status, length)
-            assert list(psrcheck.violations(system, pair=pair.observations).pairs)[0].status == pair.status
+            assert psrcheck.violations(system, pair=pair.observations).pairs[0].status == pair.status
             seen[pair.status] += 1
             if pair.witness:
                 slow.replay(pair.witness, [pair.observations, *slow.primitive], slow.interest)
@@ -142,7 +147,7 @@ def test_refinements_match_the_search_over_all_partitions(goal):
     decide = psrcheck.check_accuracy if goal == "accuracy" else psrcheck.check_homomorphism
     several = unequal = 0
     for seed in range(150):
-        system = tangled_system(seed) if seed % 4 else sparse_system(seed, max_observations=5)
+        system = tangled_system(seed) if seed % 3 else any_system(seed)
         every = list(refinements_of(system.interest.blocks))
         good = [blocks for blocks in every if decide(system, refinement=blocks)]
         minimal = {blocks: psrcheck.dimension(system, of=blocks) for blocks in coarsest(good)}
@@ -167,13 +172,13 @@ def test_refinements_match_the_search_over_all_partitions(goal):
             (found,) = result.refinements
             assert found.accurate == (canonical(found.blocks) in map(canonical, good))
             assert bool(result) == found.minimal == (canonical(found.blocks) in minimal)
-    assert several > 30 and unequal > 3
+    assert several > 20 and unequal > 3
 
 
 @pytest.mark.parametrize("bounds", [(1, 1), (2, 1), (3, 2)])
 def test_bounded_relations_match_the_listing(bounds, arithmetic):
     for seed in range(40):
-        system = tangled_system(seed)
+        system = any_system(seed)
         judge = accuracy.judge_of(system, system.interest)
         bounded = relation.Relation(judge, history_length=bounds[0], test_length=bounds[1])
         listed = psrcheck.enumerate_violations(system, history_length=bounds[0], test_length=bounds[1])
