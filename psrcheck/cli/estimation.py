@@ -1,10 +1,7 @@
 """The commands `estimator`, `blind` and `explore`."""
 
-import re
-from collections.abc import Iterable
 from dataclasses import replace
 from enum import StrEnum
-from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
@@ -32,8 +29,6 @@ from psrcheck.estimation import blindness, estimators, exploration
 from psrcheck.formats.targets import load_targets
 from psrcheck.formats.writing import save
 
-_SIZES = re.compile(r"\s*([0-9]{1,30})(?:\s*\.\.\s*([0-9]{1,30})(?:\s*:\s*(?=0*[1-9])([0-9]{1,30}))?)?\s*")
-
 
 class Estimator(StrEnum):
     NAIVE = "naive"
@@ -44,22 +39,6 @@ class Estimator(StrEnum):
 class Undefined(StrEnum):
     CONDITION = "condition"
     ZERO = "zero"
-
-
-def _sizes(text: str) -> Iterable[int]:
-    if re.fullmatch(r"[0-9]{1,3}(,[0-9]{3})+", text.strip()) and ",0" in text:
-        raise InputError(f"--samples is {shown(text)}; write one number without commas, like 1000", "number")
-    ranges = []
-    for part in text.split(","):
-        match = _SIZES.fullmatch(part)
-        if not match or int(match[2] or match[1]) < int(match[1]):
-            raise InputError(
-                f"--samples has {shown(part)}; write a whole number like 20, a rising range like 1..10 or "
-                "10..200:10, or a list like 1,5,20",
-                "number",
-            )
-        ranges.append(range(int(match[1]), int(match[2] or match[1]) + 1, int(match[3] or 1)))
-    return chain(*ranges)
 
 
 def estimator(
@@ -98,7 +77,7 @@ def estimator(
             test,
             history,
             estimator=name.value,
-            samples=_sizes(samples),
+            samples=samples,
             policy=policy,
             undefined=undefined.value,
             visits=visits,

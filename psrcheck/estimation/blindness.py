@@ -84,15 +84,16 @@ def _seeing_histories(system: System, policy: Policy) -> tuple[Path, Path] | Non
     ]
     if len(numbers) == 1:
         return None
-    everything = (tuple(range(len(system.observations))),)
     # A policy that is blind when any step may follow any other is blind here, however large the system is.
-    anything = dict.fromkeys(system.matrices, {0: {0: ONE}})  # noqa: RUF024
-    for start, matrices in (([0], anything), (system.start, system.matrices)):
-        product = _product(start, matrices, policy, kinds)
-        history = _atypical_history(product, aggregated(product, everything))
-        if history is None:
-            return None
-    return history, _rival(product, history, kinds[_node_after(policy, history)])
+    anything = {step: {0: {0: ONE}} for step in system.matrices}
+    if _seeing_actions(_product([0], anything, policy, kinds), len(system.observations)) is None:
+        return None
+    product = _product(system.start, system.matrices, policy, kinds)
+    actions = _seeing_actions(product, len(system.observations))
+    if actions is None:
+        return None
+    first = _history(product, [(action, ()) for action in actions], unlike=0)
+    return first, _history(product, first, unlike=kinds[_node_after(policy, first)])
 
 
 def _product(
@@ -123,6 +124,42 @@ def _product(
     return Automaton(len(pairs), first, dict(sorted(steps.items())), final)
 
 
+def subset_allowance(lumped: Automaton) -> int:
+    """How many moves to follow between sets of pairs before turning to the closure.
+
+    The sets can be exponentially many, but they are usually few and need no arithmetic. On hallway2 under
+    a reactive policy they gave a witness in 1 s, and the closure had found none after 30 s.
+    """
+    return 20 * lumped.entries + 1_000_000
+
+
+def _seeing_actions(product: Automaton, observations: int) -> list[int] | None:
+    """A shortest sequence of actions after which the choice can be of two kinds."""
+    lumped = aggregated(product, (tuple(range(observations)),))
+    allowance = subset_allowance(lumped)
+    queue: list[tuple[frozenset[int], int, int]] = [(frozenset(lumped.start), 0, 0)]
+    seen = {queue[0][0]}
+    for index, (pairs, _, _) in enumerate(queue):
+        if allowance <= 0:
+            history = _atypical_history(product, lumped)
+            return None if history is None else [action for action, _ in history]
+        for (action, _), matrix in lumped.matrices.items():
+            tick()
+            rows = [matrix[pair] for pair in pairs if pair in matrix]
+            reached = frozenset[int]().union(*rows)
+            allowance -= 10 + sum(map(len, rows))
+            if len({int(lumped.final[pair]) for pair in reached}) > 1:
+                actions = [action]
+                while index:
+                    _, index, earlier = queue[index]
+                    actions.append(earlier)
+                return actions[::-1]
+            if reached not in seen:
+                seen.add(reached)
+                queue.append((reached, index, action))
+    return None
+
+
 def _atypical_history(product: Automaton, lumped: Automaton) -> Path | None:
     """A shortest history whose choice is not the mean of those of all the histories with its actions."""
     blocks = {letter[0]: letter for letter in lumped.letters}
@@ -137,12 +174,13 @@ def _atypical_history(product: Automaton, lumped: Automaton) -> Path | None:
     return found.words[-1] if found.stopped else None
 
 
-def _rival(product: Automaton, history: Path, kind: int) -> Path:
-    """A history with the same actions and another kind of choice. The same observations come first."""
+def _history(product: Automaton, like: Iterable[Letter], unlike: int) -> Path:
+    """A history with the actions of `like`, whose choice is not of the kind `unlike`."""
     levels: list[dict[int, tuple[int, Letter]]] = []
     reached: Iterable[int] = product.start
-    for own in history:
-        letters = [own, *(letter for letter in product.letters if letter[0] == own[0])]
+    for own in like:
+        # Its observations come first, so that the two histories differ little.
+        letters = sorted((x for x in product.letters if x[0] == own[0]), key=lambda x: x != own)
         levels.append({})
         for pair in reached:
             tick()
@@ -150,9 +188,9 @@ def _rival(product: Automaton, history: Path, kind: int) -> Path:
                 for entered in product.matrices[letter].get(pair, ()):
                     levels[-1].setdefault(entered, (pair, letter))
         reached = levels[-1]
-    pair = next(pair for pair in reached if product.final[pair] != kind)
-    rival = []
+    pair = next(pair for pair in reached if product.final[pair] != unlike)
+    steps = []
     for level in reversed(levels):
         pair, letter = level[pair]
-        rival.append(letter)
-    return tuple(reversed(rival))
+        steps.append(letter)
+    return tuple(reversed(steps))

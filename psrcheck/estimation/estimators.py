@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import islice
-from numbers import Integral
 from typing import NamedTuple
 
 from psrcheck import limits
@@ -14,6 +12,7 @@ from psrcheck.errors import InputError, UndecidedError, shown, undeclared
 from psrcheck.estimation.enumeration import CountFunction, Enumeration
 from psrcheck.estimation.joint import attempt_mass, blindly, follow, mass, policy_factors, product_of
 from psrcheck.estimation.moments import Moments, Ratio, chain_moments
+from psrcheck.estimation.sizes import read_count, read_sizes
 from psrcheck.linalg.field import ONE, ZERO, Number, Scalar, export
 from psrcheck.model.policy import Policy
 from psrcheck.model.results import OPTIONAL, Decision, Result, Verdict
@@ -22,8 +21,6 @@ from psrcheck.model.words import Letters, Word, WordLike, read_word, word_of
 
 ESTIMATORS = ("naive", "known-policy", "product")
 CONVENTIONS = ("condition", "zero")
-SAMPLES = 10_000
-TABLE_ROWS = 1_000
 ESTIMATOR_STEPS = 2_000
 
 
@@ -128,7 +125,7 @@ def estimator(
     history: WordLike | None = None,
     *,
     estimator: str | CountFunction,
-    samples: int | Iterable[int],
+    samples: int | str | Iterable[int],
     policy: Policy | str = "uniform",
     undefined: str = "condition",
     visits: int | None = None,
@@ -140,8 +137,8 @@ def estimator(
     `estimator` is `naive` (#ht / #h a₁…aₙ), `known-policy` (Equation 3 of Bowling et al.), `product`
     (Equation 6), or a function that takes `Counts` and returns a `Fraction`. It is undefined on a data set
     where it divides by zero or returns `None`. `condition` leaves those data sets out, and `zero` counts
-    them as 0. Several numbers of samples, such as a `range`, give a `table`. `visits` asks for the variance
-    given #h = visits; for `known-policy` it defaults to the number of samples.
+    them as 0. Several numbers of samples, such as a `range` or `"1..10"`, give a `table`. `visits` asks for the
+    variance given #h = visits; for `known-policy` it defaults to the number of samples.
 
     For N samples and a test of n steps, the product estimator takes O(n·N²) operations and the other two
     O(N). A function is called on every data set, which is polynomial in N but exponential in its counts.
@@ -156,7 +153,7 @@ def estimator(
         raise undeclared("estimator", str(estimator), ESTIMATORS)
     if undefined not in CONVENTIONS:
         raise undeclared("convention for an undefined estimate", str(undefined), CONVENTIONS)
-    sizes = _read_sizes(samples)
+    sizes = read_sizes(samples)
     if visits is not None:
         visits = read_count(visits, "visits", sizes[-1], "give at most the number of samples")
     question = _Question(system, system.policy(policy), read_word(system, test), read_word(system, history))
@@ -174,23 +171,6 @@ def estimator(
             return EstimatorResult(**asked, **_answer(question, estimator, sizes, undefined, visits))
         except UndecidedError as error:
             return EstimatorResult(**asked, verdict=Verdict.UNKNOWN, reason=str(error))
-
-
-def read_count(value: object, what: str, most: int, remedy: str = "use fewer") -> int:
-    """A whole number from 1 to `most`."""
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
-        raise InputError(f"the number of {what} is {shown(value)}; give a whole number, 1 or more", "number")
-    limits.require_within(int(value), most, what, remedy)
-    return int(value)
-
-
-def _read_sizes(samples: int | Iterable[int]) -> list[int]:
-    several = isinstance(samples, Iterable) and not isinstance(samples, str)
-    given = list(islice(samples, TABLE_ROWS + 1)) if several else [samples]  # type: ignore[arg-type]
-    if not given:
-        raise InputError("the range of samples is empty; put the smaller number first", "number")
-    limits.require_within(len(given), TABLE_ROWS, "or more rows in a table", "use a larger step")
-    return sorted({read_count(size, "samples", SAMPLES) for size in given})
 
 
 def _answer(

@@ -12,8 +12,8 @@ from psrcheck.budget import Progress, budget, tick
 from psrcheck.dynamics.prediction import advance, belief_after
 from psrcheck.errors import InputError, located, shown
 from psrcheck.estimation.combination import read_variance
-from psrcheck.estimation.estimators import read_count
 from psrcheck.estimation.program import Goal, proved_plan
+from psrcheck.estimation.sizes import read_count
 from psrcheck.linalg.field import ZERO, Number, Scalar, Vector, export
 from psrcheck.linalg.sparse import times, total
 from psrcheck.model.labels import quote, tokens

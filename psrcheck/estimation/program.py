@@ -137,14 +137,17 @@ def _outward(low: Scalar, high: Scalar) -> Interval:
 
 def _policy(actions: Sequence[str], observations: Sequence[str], tree: Tree, flows: list[Scalar]) -> Policy:
     """Pr(a|h) in proportion to π(h a), which can only raise each π. It is uniform where nothing is needed."""
+    default = uniform_choice(len(actions))
     table: dict[Steps, Vector] = {}
     pending: list[tuple[Steps, int]] = [((), node) for node in tree.children[0].values()]
     while pending:
         tick()
         history, node = pending.pop()
         edges = [(action, edge) for action, edge in sorted(tree.edges[node].items()) if flows[edge]]
-        if whole := sum((flows[edge] for _, edge in edges), ZERO):
-            table[history] = {action: flows[edge] / whole for action, edge in edges}
+        whole = sum((flows[edge] for _, edge in edges), ZERO)
+        choice = {action: flows[edge] / whole for action, edge in edges}
+        if choice and choice != default:
+            table[history] = choice
         for action, edge in edges:
             pending += [((*history, (action, seen)), child) for seen, child in tree.children[edge].items()]
-    return table_policy(actions, observations, table, uniform_choice(len(actions)))
+    return table_policy(actions, observations, table, default)

@@ -18,9 +18,13 @@ from typing import NamedTuple
 
 from flint import fmpq
 
+from psrcheck import limits
 from psrcheck.budget import tick
 from psrcheck.linalg.field import ONE, ZERO, Scalar
 from psrcheck.model.words import Steps
+
+SOLUTION_DIGITS = 100_000_000
+_SMALLER = "use fewer targets, or round their variances"
 
 
 @dataclass
@@ -116,8 +120,12 @@ def solve(tree: Tree, rows: Sequence[Row], start: Iterable[int] = ()) -> Solutio
     basis, pivots = basis or [0], 0
     while True:
         tick(f"pivot {pivots}")
-        costs = sum((rows[i].cost for i in basis), ZERO)
-        value = sum((rows[i].offset * rows[i].cost for i in basis), ONE) / costs
+        costs, needed = ZERO, ONE
+        for index in basis:
+            costs, needed = costs + rows[index].cost, needed + rows[index].offset * rows[index].cost
+            digits = (costs.height_bits() + needed.height_bits()) * len(tree.children) * 3 // 10
+            limits.require_within(digits, SOLUTION_DIGITS, "digits (estimated) in the solution", _SMALLER)
+        value = needed / costs
         flows, tight = least_flows(tree, rows, value)
         if flows[0] <= 1:
             break
@@ -151,8 +159,9 @@ def proves_optimum(tree: Tree, rows: Sequence[Row], solution: Solution) -> bool:
         edge, offset, cost = rows[index]
         reduced[edge] = reduced[edge] - price / cost
         bound = bound + price * offset
+    signed: list[Scalar] = [*flows, *supply, *reduced, *row_prices.values(), *node_prices.values()]
     return (
-        all(entry >= 0 for entry in (*flows, *supply, *reduced, *row_prices.values(), *node_prices.values()))
+        all(entry >= 0 for entry in signed)
         and all((value - offset) * cost <= flows[edge] for edge, offset, cost in rows)
         and sum(row_prices.values(), ZERO) == 1
         and bound == value
@@ -178,21 +187,20 @@ def highs_start(tree: Tree, rows: Sequence[Row]) -> Start | None:
         bounds.append(0.0 if above >= 0 else 1.0)
         starts.append(len(columns))
     solver = highspy.Highs()
-    for name, setting in (("output_flag", False), ("solver", "simplex"), ("threads", 1)):
+    for name, setting in (("output_flag", False), ("solver", "simplex"), ("presolve", "off"), ("threads", 1)):
         solver.setOptionValue(name, setting)
     solver.addVars(z + 1, [0.0] * (z + 1), [highspy.kHighsInf] * (z + 1))
     solver.changeColCost(z, -1.0)
     lower = [-highspy.kHighsInf] * len(bounds)
     solver.addRows(len(bounds), lower, bounds, len(columns), starts[:-1], columns, values)
-    # HiGHS works in slices, each from the last basis, so that the budget and Ctrl-C are heard.
+    # HiGHS works in slices, each from the last basis, so that the budget and Ctrl-C are heard. Where it
+    # needs more of them, exact pivots from any start are faster: 0.6 s against 4.7 s at 19,000 variables.
     solver.setOptionValue("simplex_iteration_limit", 2000)
-    while solver.getModelStatus() in (
-        highspy.HighsModelStatus.kNotset,
-        highspy.HighsModelStatus.kIterationLimit,
-    ):
+    for _ in range(5):
         tick("finding a starting basis")
-        if solver.run() == highspy.HighsStatus.kError:
-            return None
+        solver.run()
+        if solver.getModelStatus() != highspy.HighsModelStatus.kIterationLimit:
+            break
     if solver.getModelStatus() != highspy.HighsModelStatus.kOptimal:
         return None
     solution = solver.getSolution()

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 from psrcheck import limits
 from psrcheck.errors import InputError, shown
@@ -17,9 +18,9 @@ def policy(
     system: System,
     *,
     start: object = None,
-    after: Mapping[object, object] | None = None,
-    nodes: Mapping[object, object] | None = None,
-    table: Mapping[object, object] | None = None,
+    after: Mapping[Any, object] | None = None,
+    nodes: Mapping[Any, object] | None = None,
+    table: Mapping[Any, object] | None = None,
     default: object = None,
     rounding: str | None = None,
 ) -> Policy:

@@ -24,9 +24,10 @@ def load_targets(path: str | Path) -> list[Target]:
     ...     load_targets(path)[0][:3]
     ('alpha 1', 'beta 0', '1/400')
     """
-    reader = csv.reader(
-        io.StringIO(read_text(path, limit=TARGET_FILE_BYTES)), skipinitialspace=True, strict=True
-    )
+    text = read_text(path, limit=TARGET_FILE_BYTES)
+    # No column's name holds a separator, so the header shows which one is in use.
+    separator = max(",;\t", key=text.lstrip().partition("\n")[0].count)
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
     try:
         rows = [(f"{path}:{reader.line_num}", [cell.strip() for cell in row]) for row in reader]
     except csv.Error as error:
@@ -49,7 +50,7 @@ def _header(cells: list[str]) -> list[str]:
     if "test" not in header:
         raise InputError(
             f'the header {shown(",".join(cells))} has no column "test"; begin the file with '
-            "history,test,variance, separated by commas",
+            "the line history,test,variance",
             "syntax",
         )
     for name in filter(None, header):

@@ -176,6 +176,6 @@ def _(result: Exploration) -> str:
             f"proved optimal for {' and '.join(sizes)} ({counted(result.variables, 'variable')})",
             table(values, "  "),
             "",
-            table([["history", "next action"], *rows, ["any other", "uniform"]], "  "),
+            table([["history", "next action"], *rows, ["any other" if rows else "any", "uniform"]], "  "),
         ]
     )

@@ -32,7 +32,9 @@ def shortest_witness(system, policy):
     return None
 
 
-def test_against_a_search_over_pairs():
+@pytest.mark.parametrize("allowance", [0, 10**9])
+def test_against_a_search_over_pairs(monkeypatch, allowance):
+    monkeypatch.setattr(blindness, "subset_allowance", lambda lumped: allowance)
     lengths = Counter()
     for seed in range(250):
         _, system, policy = random_case(seed, states=3, nodes=4, branching=1 + seed % 3)

@@ -56,9 +56,11 @@ def test_other_commands_can_use_the_explored_policy(cli, tmp_path, name):
     assert path.read_bytes() == before
 
 
-def test_targets_from_a_file(cli, tmp_path):
+@pytest.mark.parametrize("separator", [b",", b";", b"\t"])
+def test_targets_from_a_file(cli, tmp_path, separator):
     path = tmp_path / "targets.csv"
     path.write_bytes(b'\xef\xbb\xbfTest, History,variance,\r\n\r\nbeta 0\r\n"beta 0",alpha 1,0.25,\r\n,,\r\n')
+    path.write_bytes(path.read_bytes().replace(b",", separator))
     flags = ("--target", "beta 0", "--variance", "inf", "--target", "alpha 1 / beta 0", "--variance", "1/4")
     assert cli("explore", "switch", "--targets", path, "--samples", 9) == cli(
         "explore", "switch", *flags, "--samples", 9
@@ -68,7 +70,7 @@ def test_targets_from_a_file(cli, tmp_path):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("history;test\n;n 1\n", ":1: the header"),
+        ("My targets\ntest\nn 1\n", ":1: the header"),
         ("histroy,test\n,n 1\n", 'did you mean "history"'),
         ("test,test\nn 1,n 1\n", "twice"),
         ("test,variance\nn 1,0,25\n", ':2: "25" is in no column'),

@@ -1,0 +1,85 @@
+"""Estimator moments against enumeration, and certified exploration against HiGHS alone.
+
+Run `python benchmarks/estimation.py`. Every time includes the start of Python.
+"""
+
+import random
+import sys
+import tempfile
+from fractions import Fraction
+from math import prod
+from pathlib import Path
+
+from harness import heading, measure, measure_psrcheck, row
+
+TEST = "alpha 0 alpha 0 beta 1"
+TRAJECTORIES = 10_000
+
+
+def by_enumeration(samples: str) -> None:
+    import psrcheck
+
+    def product(counts: psrcheck.Counts) -> Fraction:
+        return prod(top / bottom for top, bottom in counts.steps)
+
+    switch = psrcheck.load("switch")
+    print(psrcheck.estimator(switch, TEST, estimator=product, policy="reactive", samples=samples).expectation)
+
+
+def by_highs(path: str) -> None:
+    """The same model, targets and program, solved in floating point and not proved."""
+    import psrcheck
+    from psrcheck.estimation import exploration, program, sequence_form
+
+    targets = psrcheck.load_targets(path)
+    goals = [goal for _, goal in exploration._given_goals(psrcheck.load("switch"), targets)]
+    tree, rows, _ = program._program(goals, TRAJECTORIES)
+    start = sequence_form.highs_start(tree, rows)
+    print(float(start.value) if start else "nan")
+
+
+def write_targets(path: Path, count: int, with_variances: bool) -> None:
+    rng = random.Random(count)
+
+    def word(most: int) -> str:
+        steps = range(rng.randint(most // 2, most))
+        return " ".join(f"{rng.choice(['alpha', 'beta'])} {rng.choice('01')}" for _ in steps)
+
+    lines = (f"{word(4)},{word(4)},{rng.randint(100, 10**5) if with_variances else ''}" for _ in range(count))
+    path.write_text("\n".join(["history,test,variance", *lines]), encoding="utf-8")
+
+
+def estimators() -> None:
+    heading("estimator, test of length 3", "N", "formulas", "enumeration", "same expectation")
+    cases = [("product", n) for n in ("12", "200", "1..200", "1000")] + [("naive", "10000")]
+    for name, samples in cases:
+        question = ("--estimator", name, "--policy", "reactive", "--test", TEST, "--samples", samples)
+        run = measure_psrcheck("estimator", "switch", *question, "--json")
+        peer = ["past its limit", ""]
+        if samples == "12":
+            slow = measure(sys.executable, __file__, "enumeration", samples)
+            peer = [slow.cost, slow.output.strip() == run.json["expectation"]]
+        row(name, samples, run.cost, *peer)
+
+
+def exploration() -> None:
+    heading("targets", "variables", "proved", "exact pivots", "HiGHS alone", "relative difference")
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "targets.csv")
+        for count, with_variances in ((2800, False), (2800, True), (12_000, True)):
+            write_targets(path, count, with_variances)
+            run = measure_psrcheck(
+                "explore", "switch", "--targets", path, "--samples", TRAJECTORIES, "--json"
+            )
+            peer = measure(sys.executable, __file__, "highs", path)
+            gap = abs(float(peer.output) / Fraction(run.json["objective"][0]) - 1)
+            name = f"{count:,}, {'with' if with_variances else 'no'} earlier variances"
+            row(name, f"{run.json['variables']:,}", run.cost, run.json["pivots"], peer.cost, f"{gap:.0e}")
+
+
+if __name__ == "__main__":
+    if len(sys.argv) > 1:
+        {"enumeration": by_enumeration, "highs": by_highs}[sys.argv[1]](sys.argv[2])
+    else:
+        estimators()
+        exploration()
