@@ -92,6 +92,9 @@ def read_steps(
     except OSError as error:
         message = f"cannot read the file ({error.strerror}); check the path and its permissions"
         raise InputError(message, "file", name) from error
+    except sqlite3.OperationalError as error:
+        message = f"cannot keep track of the ids ({error}); make room in the temporary folder"
+        raise InputError(message, "file", name) from error
     except UnicodeDecodeError as error:
         message = f"byte 0x{error.object[error.start]:02x} is not UTF-8; save the file as CSV in UTF-8"
         raise InputError(message, "encoding", name) from error
@@ -117,9 +120,11 @@ class _Reader:
         at_action = self.header.index("action") if "action" in self.header else at_seen
         width, current = len(self.header), None
         known: dict[tuple[str, str], int] = {}
+        begun: list[tuple[bytes, int]] = []
         try:
             for count, row in enumerate(self.rows):
-                if not count % 2**16:
+                if not count % 2**14:
+                    self.record(begun)
                     tick(f"read {count:,} rows")
                 if len(row) != width:
                     row = self.fitted(row)
@@ -131,10 +136,12 @@ class _Reader:
                     with located(f"{self.name}:{self.line}"):
                         known[cells] = number(step)
                 if starts := trajectory != current:
-                    self.begin(current := trajectory)
+                    current = trajectory
+                    begun.append((trajectory.encode(), self.above + self.rows.line_num))
                 yield starts, known[cells]
         except csv.Error as error:
             raise self.fault(f"the row is not valid CSV ({error}); check its double quotes") from error
+        self.record(begun)
 
     def fitted(self, row: list[str]) -> list[str]:
         width = len(self.header)
@@ -155,16 +162,21 @@ class _Reader:
             raise self.fault("the header appears again; remove it, and see that the ids below it are new")
         return _label_of(cells["action"]), _label_of(cells["observation"])
 
-    def begin(self, trajectory: str) -> None:
-        key = trajectory.encode()
+    def record(self, begun: list[tuple[bytes, int]]) -> None:
+        """Move ids, each with the line where it began, to the database. None may be there already."""
+        before = self.ids.total_changes
         try:
-            self.ids.execute("INSERT INTO ids VALUES (?, ?)", (key, self.line))
+            self.ids.executemany("INSERT INTO ids VALUES (?, ?)", begun)
         except sqlite3.IntegrityError as error:
-            (line,) = self.ids.execute("SELECT line FROM ids WHERE id = ?", (key,)).fetchone()
-            raise self.fault(
-                f"trajectory {shown(trajectory)} began on line {line} and returns after another; sort the "
-                "rows by trajectory and then by time, or give each trajectory its own id"
+            key, line = begun[self.ids.total_changes - before]
+            (first,) = self.ids.execute("SELECT line FROM ids WHERE id = ?", (key,)).fetchone()
+            raise InputError(
+                f"trajectory {shown(key.decode())} began on line {first} and returns after another; sort the "
+                "rows by trajectory and then by time, or give each trajectory its own id",
+                "data",
+                f"{self.name}:{line}",
             ) from error
+        begun.clear()
 
 
 def _find_header(lines: Iterator[str]) -> tuple[int, str, list[str]]:

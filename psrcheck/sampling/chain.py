@@ -54,7 +54,8 @@ class Lotteries:
             middle = (low + high) >> 1
             later = self.cumulative[middle] <= uniform
             low, high = np.where(later, middle + 1, low), np.where(later, high, middle)
-        return self.outcomes.take(low)
+        outcomes: Ints = self.outcomes[low]
+        return outcomes
 
     def share(self, rows: Ints, weights: Ints, random: np.random.Generator) -> tuple[Ints, Ints, Ints]:
         """Share each weight out over its row, multinomially: the positions in `rows`, outcomes and counts."""

@@ -43,7 +43,7 @@ def count_prefixes(data: Data, depth: int, model: System | Policy | None = None)
     if not held:
         place = os.fspath(data) if isinstance(data, str | os.PathLike) else None
         raise InputError("the data hold no steps; give at least one trajectory", "data", place)
-    counts = held[0].merged(*held[1:]) if held[1:] else held[0]
+    counts = held[0].merged(*held[1:])
     actions, observations = source.actions.in_order(), source.observations.in_order()
     counts.rows[:, ::2] = source.actions.renumbering(actions)[counts.rows[:, ::2]]
     counts.rows[:, 1::2] = source.observations.renumbering(observations)[counts.rows[:, 1::2]]

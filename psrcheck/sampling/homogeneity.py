@@ -50,9 +50,11 @@ def compare(contexts: Ints, members: Ints, outcomes: Ints, weights: Ints) -> Evi
         square = np.ix_(places[span], places[span])
         largest[square] = np.maximum(largest[square], statistics)
         comparisons += tested
-    first, second = (side.astype(np.int32) for side in np.nonzero(largest))
-    compared = compared.astype(np.int32)
-    return Evidence(compared[first], compared[second], largest[first, second], comparisons, compared)
+    differing = largest > 0
+    first, second = (
+        np.broadcast_to(side, largest.shape)[differing] for side in (compared[:, None], compared[None, :])
+    )
+    return Evidence(first, second, largest[differing], comparisons, compared)
 
 
 def _tables(owners: Ints, cells: Ints, outcomes: Ints, weights: Ints) -> Iterator[tuple[slice, Floats]]:
@@ -89,7 +91,7 @@ def _largest_statistics(trials: Floats, successes: Floats) -> tuple[Floats, int]
         both = n1 + n2
         # The smallest cell expects min(n1, n2) · min(succeeded, failed) / both.
         least = LEAST_EXPECTED * both / np.minimum(n1, n2)
-        least[np.tril_indices(len(n1))] = np.inf
+        least[np.tri(*least.shape, dtype=np.bool_)] = np.inf
         scale = both * n1 * n2
         for first in range(0, len(successes), stack):
             k1, k2 = (

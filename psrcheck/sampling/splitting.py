@@ -124,21 +124,27 @@ class Splitter:
             done = method is Method.ONE_PASS or finer == blocks
             blocks = finer
             if done:
-                unresolved = sum(int(conflicts[np.ix_(block, block)].sum()) for block in blocks) // 2
+                unresolved = sum(int(_within(conflicts, block).sum()) for block in blocks) // 2
                 untested = [o for block in blocks if len(block) > 1 for o in block if not compared[o]]
                 return Found(blocks, comparisons, unresolved, sorted(untested))
+
+
+def _within(conflicts: Graph, block: tuple[int, ...]) -> Graph:
+    return conflicts.take(block, axis=0).take(block, axis=1)
 
 
 def _divided(blocks: Blocks, conflicts: Graph, divide: Callable[[Graph], list[list[int]]]) -> Blocks:
     parts: list[list[int]] = []
     for block in blocks:
-        inner = conflicts[np.ix_(block, block)]
+        inner = _within(conflicts, block)
         parts += [[block[i] for i in part] for part in divide(inner)] if inner.any() else [list(block)]
     return sorted_blocks(parts)
 
 
 def _components(conflicts: Graph) -> list[list[int]]:
     """The finest safe split: every pair that it separates has a conflict."""
+    if not conflicts.any(axis=1).all():
+        return [list(range(len(conflicts)))]
     from scipy.sparse.csgraph import connected_components
 
     count, numbers = connected_components(~conflicts, directed=False)

@@ -1,0 +1,1 @@
+"""The sampled studies of both papers, graded by the exact engine."""

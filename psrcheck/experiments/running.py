@@ -1,0 +1,155 @@
+"""Running a study: seeded runs in parallel, each saved as it ends, and then one table."""
+
+import csv
+import hashlib
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from psrcheck import __version__
+from psrcheck.budget import Progress, budget, tick
+from psrcheck.errors import InputError, UndecidedError, undeclared
+from psrcheck.experiments.convergence import ESTIMATORS
+from psrcheck.experiments.exploration import EXPLORATION
+from psrcheck.experiments.refinements import GRID, MACHINE
+from psrcheck.experiments.study import Design, Row
+from psrcheck.formats.files import read_text, replacing
+from psrcheck.limits import require_within
+from psrcheck.model.results import Result
+from psrcheck.sampling.options import require_at_least
+from psrcheck.workers import ordered_map
+
+STUDIES = {"grid": GRID, "machine": MACHINE, "exploration": EXPLORATION, "estimators": ESTIMATORS}
+MOST_RUNS = 1_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Experiment(Result):
+    """A study's `table`, which is also in `files`, and its `summary`. `resumed` runs were read from disk."""
+
+    study: str
+    title: str
+    size: str
+    seed: int
+    runs: int
+    resumed: int
+    summary: tuple[Row, ...]
+    table: tuple[Row, ...]
+    files: tuple[str, ...]
+
+
+class _Task(NamedTuple):
+    study: str
+    design: Design
+    seed: int
+    run: int
+
+    def path(self, folder: Path) -> Path:
+        """The name covers all that the rows depend on, so a run is never taken for another."""
+        digest = _digest(repr((__version__, self)))[:12]
+        return folder / "runs" / f"{self.study}-{self.run}-{digest}.json"
+
+
+def _measure(task: _Task) -> list[Row]:
+    # The count of finished runs says more than the progress of one.
+    with budget(progress=lambda _: None):
+        return STUDIES[task.study].run(task.design, np.random.default_rng([task.seed, task.run]))
+
+
+def experiment(
+    study: str,
+    *,
+    size: str = "quick",
+    runs: int | None = None,
+    seed: int = 0,
+    output: str | os.PathLike[str] | None = None,
+    jobs: int = 1,
+    scheduler: str | None = None,
+    timeout: float | None = None,
+    progress: Progress | None = None,
+) -> Experiment:
+    """Rerun `grid`, `machine`, `exploration` or `estimators`, at the size `quick` or `paper`.
+
+    The result depends on the seed but not on `jobs` or `scheduler`. With an `output` folder, each run is
+    saved there as it ends, a later call continues from those, and the table is written as CSV.
+
+    >>> import psrcheck
+    >>> [row["estimator"] for row in psrcheck.experiment("estimators", runs=1).summary]
+    ['naive', 'known-policy', 'product']
+    """
+    if study not in STUDIES:
+        raise undeclared("study", str(study), STUDIES)
+    plan = STUDIES[study]
+    if size not in plan.designs:
+        raise undeclared("size", str(size), plan.designs)
+    runs = plan.designs[size].runs if runs is None else runs
+    require_at_least(1, runs=runs)
+    require_at_least(0, seed=seed)
+    require_within(runs, MOST_RUNS, "runs", "ask for fewer")
+    tasks = [_Task(study, plan.designs[size], int(seed), run) for run in range(1, runs + 1)]
+    folder = None if output is None else _prepared(Path(output))
+    done = {task: rows for task in tasks if folder and (rows := _saved(task.path(folder)))}
+    resumed, missing = len(done), [task for task in tasks if task not in done]
+    with budget(timeout, progress):
+        try:
+            with ordered_map(_measure, missing, jobs=jobs, scheduler=scheduler) as outcomes:
+                for task in missing:
+                    tick(f"{study}: {len(done)} of {runs} runs done")
+                    done[task] = next(outcomes)
+                    if folder:
+                        _save(task.path(folder), done[task])
+            table = plan.tabulate([row for task in tasks for row in done[task]])
+        except UndecidedError as error:
+            kept = "; the same command continues from there" if folder else ""
+            raise UndecidedError(f"{error}, after {len(done)} of {runs} runs{kept}") from error
+    return Experiment(
+        study=study,
+        title=plan.title,
+        size=size,
+        seed=seed,
+        runs=runs,
+        resumed=resumed,
+        summary=tuple(plan.summarise(table)),
+        table=tuple(table),
+        files=(_write_table(folder / f"{study}-{size}.csv", table),) if folder else (),
+    )
+
+
+def _prepared(folder: Path) -> Path:
+    try:
+        (folder / "runs").mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        message = f"cannot make the folder ({error.strerror}); give another with --output"
+        raise InputError(message, "file", str(folder)) from error
+    return folder
+
+
+def _save(path: Path, rows: list[Row]) -> None:
+    text = json.dumps(rows)
+    with replacing(path) as temporary:
+        temporary.write_text(f'{{"sha256": "{_digest(text)}", "rows": {text}}}\n', encoding="utf-8")
+
+
+def _saved(path: Path) -> list[Row] | None:
+    """The rows of a finished run. One that is missing or damaged is simply run again."""
+    try:
+        saved = json.loads(read_text(path))
+        return list(saved["rows"]) if saved["sha256"] == _digest(json.dumps(saved["rows"])) else None
+    except (ValueError, KeyError, TypeError):
+        return None
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def _write_table(path: Path, table: list[Row]) -> str:
+    with replacing(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.DictWriter(file, list(table[0]), lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(table)
+    return str(path)
