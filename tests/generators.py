@@ -51,6 +51,31 @@ def sparse_system(seed, max_states=4, max_observations=4):
     return random_system(rng, states, actions, observations, rng.choice([2, 2, 3]), rng.choice([1, 3]))
 
 
+def late_system(seed):
+    """A cycle with chords, with one start state, so that failures often come after several steps."""
+    rng = Random(seed)
+    states, edges = rng.randint(4, 6), []
+    for i in range(states):
+        outcomes = {((i + 1) % states, rng.choice([0, 1, 2, 3]))}
+        outcomes |= {(rng.randrange(states), rng.choice([0, 1, 2, 3])) for _ in range(rng.randint(0, 2))}
+        edges += [(i, 0, j, o, p) for (j, o), p in distribution(rng, sorted(outcomes), 1).items()]
+    interest = Partition.of("abcd", "a,b|c,d")
+    return system_of_edges(map(str, range(states)), ["step"], "abcd", {0: fmpq(1)}, edges, interest=interest)
+
+
+def suffix_system(seed):
+    """After a or b the interest is predicted alike, and they differ only once c or d has followed too."""
+    rng = Random(seed)
+    half, (low, high) = fmpq(1, 2), sorted(fmpq(k, 6) for k in rng.sample(range(1, 6), 2))
+    edges = [(0, 0, 1, 0, half), (0, 0, 2, 1, half), (5, 0, 0, 4, fmpq(1))]
+    for source, share in ((1, low), (2, high)):
+        edges += [(source, 0, 3, 2, share / 2), (source, 0, 3, 3, (1 - share) / 2)]
+        edges += [(source, 0, 4, 2, (1 - share) / 2), (source, 0, 4, 3, share / 2)]
+    edges += [(3, 0, 5, 4, fmpq(1)), (4, 0, 5, rng.randrange(4), fmpq(1))]
+    interest = Partition.of("abcde", "a,b|c,d")
+    return system_of_edges(map(str, range(6)), ["step"], "abcde", {0: fmpq(1)}, edges, interest=interest)
+
+
 def dense_system(seed, states, actions=2, observations=3, most=100):
     return random_system(Random(seed), states, actions, observations, None, most)
 

@@ -125,6 +125,7 @@ class Product:
     def images(self, vector: Vector) -> list[tuple[Any, Vector]]:
         found: dict[int, Vector] = {}
         for i, row in self._rows(vector):
+            tick()
             moved = dict(self.right.images(row))
             for number, left_row in self.left.fanout.get(i, ()):
                 if right_row := moved.get(self.partner[self.letters[number]]):

@@ -15,6 +15,7 @@ from psrcheck.budget import tick
 from psrcheck.linalg import modular
 from psrcheck.linalg.automaton import Automaton, Maps, Path, Walk
 from psrcheck.linalg.field import Vector
+from psrcheck.linalg.spanning import sparser
 from psrcheck.linalg.subspace import Subspace, echelon_tails
 
 Stop = Callable[[Path], bool]
@@ -85,8 +86,9 @@ class _TooMuchWorkError(Exception):
 
 class _ExactSpan:
     def __init__(self, maps: Maps, allowance: int | None) -> None:
-        self.maps, self.allowance, self.space = maps, allowance, Subspace()
-        self._fanout = maps.entries // maps.size + 1 if allowance else 0
+        self.maps, self.allowance, self.space = maps, allowance, Subspace(scattered=maps.size > 64)
+        moving = maps if isinstance(maps, Automaton) else maps.left
+        self._fanout = moving.entries // moving.size + 1 if allowance else 0
 
     def __len__(self) -> int:
         return len(self.space)
@@ -98,8 +100,6 @@ class _ExactSpan:
     def grow(self, vector: Vector) -> Iterator[tuple[Any, Vector]]:
         self.space.work += self._fanout * len(vector)
         for letter, image in self.maps.images(vector):
-            tick()
-            self.space.work += len(image) if self._fanout == 1 else 0
             if self.allowance and self.space.work > self.allowance:
                 raise _TooMuchWorkError
             if self.space.add(image):
@@ -134,7 +134,9 @@ def _search(
 def _exact(maps: Maps, stop: Stop | None, depth: int | None, allowance: int | None) -> Closure:
     span = _ExactSpan(maps, allowance)
     words, stopped = _search(span, maps.size, stop, depth)
-    return Closure(maps, words, span.space, stopped, shortest=True)
+    return Closure(
+        maps, words, Subspace() if stopped else span.space.with_first_pivots(), stopped, shortest=True
+    )
 
 
 def _guided(maps: Maps, stop: Stop | None, depth: int | None, prime: int) -> Closure | None:
@@ -176,6 +178,8 @@ def _levels(maps: Maps, depth: int) -> Iterator[Subspace]:
 
     It moves echelon rows, not word vectors, because their numbers are usually far smaller.
     """
+    if isinstance(maps, Automaton) and depth > 2:
+        maps = sparser(maps)
     space, old = Subspace([maps.start]), set[int]()
     yield space
     for length in range(1, depth + 1):

@@ -12,6 +12,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from flint import fmpq, nmod
 
+from psrcheck.budget import tick
 from psrcheck.linalg.automaton import Automaton, Maps
 from psrcheck.linalg.field import Scalar, Vector
 
@@ -20,6 +21,7 @@ Array: TypeAlias = np.ndarray[Any, np.dtype[np.int64]]
 PRIMES = (16_777_213, 16_777_199, 16_777_183)
 MAX_SIZE = 2**15
 MAX_CELLS = 2**26
+_WINDOW = 128  # candidates probed at once; each one that is kept changes the probe
 
 
 class UnusableError(Exception):
@@ -179,10 +181,13 @@ class ModularSpan:
             rights = np.ones((len(lefts), 1), dtype=np.int64)
         done = 0
         while done < len(lefts):
-            halves = lefts[done:] @ self._probe.reshape(self._left.size, -1) % self.prime
-            outside = np.flatnonzero((halves * rights[done:]).sum(axis=1) % self.prime)
+            tick()
+            window = slice(done, done + _WINDOW)
+            halves = lefts[window] @ self._probe.reshape(self._left.size, -1) % self.prime
+            outside = np.flatnonzero((halves * rights[window]).sum(axis=1) % self.prime)
             if not len(outside):
-                return
+                done += _WINDOW
+                continue
             number = done + int(outside[0])
             image = lefts[number].copy(), rights[number].copy()
             if self._add(image):

@@ -14,9 +14,13 @@ class Subspace:
 
     Each basis row is 1 at its pivot, which is its first column, and 0 at every other pivot. `tails` holds
     the rest of each row. The coordinates of a member are therefore just its entries at the pivots.
+
+    With `scattered`, the pivot is instead chosen in a fixed irregular order. Unit vectors that arrive in
+    order would otherwise hit the pivot of one dense row again and again, at a quadratic cost.
     """
 
-    def __init__(self, vectors: Iterable[Vector] = ()) -> None:
+    def __init__(self, vectors: Iterable[Vector] = (), *, scattered: bool = False) -> None:
+        self._order = _scatter if scattered else None
         self.tails: dict[int, Vector] = {}
         self.work = 0
         self._users: dict[int, set[int]] = {}  # for each column, the pivots whose tails may use it
@@ -46,6 +50,11 @@ class Subspace:
     def basis(self) -> list[Vector]:
         return [self.row(pivot) for pivot in self.pivots]
 
+    def with_first_pivots(self) -> "Subspace":
+        if all(pivot < min(tail) for pivot, tail in self.tails.items() if tail):
+            return self
+        return Subspace(self.basis())
+
     def columns(self) -> Matrix:
         """The transposed basis: `times(x, columns)` lists the products of x with the basis rows."""
         return transposed(dict(enumerate(self.basis())))
@@ -63,10 +72,11 @@ class Subspace:
 
     def add(self, vector: Vector) -> bool:
         """Add `vector` to the span, and say whether that made it larger."""
+        tick()
         rest = self.residual(vector)
         if not rest:
             return False
-        pivot = min(rest)
+        pivot = min(rest, key=self._order)
         lead = rest.pop(pivot)
         self._insert(pivot, scaled(rest, 1 / lead))
         return True
@@ -94,6 +104,7 @@ class Subspace:
         for other in self._users.pop(pivot, ()):
             factor = self.tails[other].pop(pivot, None)
             if factor is not None:
+                tick()
                 add_multiple(self.tails[other], -factor, tail)
                 self.work += len(tail)
                 for column in tail:
@@ -104,6 +115,10 @@ class Subspace:
         self.tails[pivot] = tail
         for column in tail:
             self._users.setdefault(column, set()).add(pivot)
+
+
+def _scatter(column: int) -> int:
+    return (column + 1) * 2654435761 & 0xFFFFFFFF
 
 
 def echelon_tails(vectors: list[Vector]) -> dict[int, Vector]:

@@ -7,7 +7,14 @@ import pytest
 import psrcheck
 from psrcheck import systems
 from psrcheck.aggregation import accuracy, relation
-from tests.generators import dense_system, late_system, random_system, sparse_system, suffix_system, with_noise
+from tests.generators import (
+    dense_system,
+    late_system,
+    random_system,
+    sparse_system,
+    suffix_system,
+    with_noise,
+)
 from tests.reference import Reference, canonical, coarsest, plain, refinements_of
 
 HORIZON = 4
