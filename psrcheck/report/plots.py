@@ -47,17 +47,21 @@ def _splitting(figure: Any, table: list[Row]) -> None:
     panels = figure.subplots(2, len(cases), sharex=True, sharey="row", squeeze=False)
     for (case, rows), (upper, lower) in zip(cases, panels.T, strict=True):
         upper.set_title(f"{case['settings']} settings, tests up to {case['test_length']}", fontsize="medium")
-        for colour, (level, curves) in zip(_COLOURS, grouped(rows, "alpha"), strict=False):
+        for number, (level, curves) in enumerate(grouped(rows, "alpha")):
+            # Curves often coincide, so each is thinner than the one beneath it.
+            pen = {"color": _COLOURS[number], "linewidth": 4 - number}
             for key, curve in grouped(curves, "method"):
-                sizes, style = column(curve, "trajectories"), "-" if key["method"] == "iterative" else "--"
+                sizes, style = column(curve, "trajectories"), "-" if key["method"] == "iterative" else ":"
                 label = f"{key['method']}, α = {level['alpha']}"
-                upper.plot(sizes, [100 * row["accurate"] for row in curve], style, color=colour, label=label)
-                lower.plot(sizes, column(curve, "blocks"), style, color=colour)
+                upper.plot(sizes, [100 * row["accurate"] for row in curve], style, label=label, **pen)
+                lower.plot(sizes, column(curve, "blocks"), style, **pen)
     panels[0, 0].set_ylabel("accurate refinements (%)")
     panels[1, 0].set_ylabel("mean number of blocks")
     if max(column(table, "blocks")) > 50:
         panels[1, 0].set_yscale("log")
-    figure.legend(*panels[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
+    figure.legend(
+        *panels[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=4, handlelength=3
+    )
 
 
 def _exploration(figure: Any, table: list[Row]) -> None:

@@ -6,13 +6,15 @@ from itertools import product
 import numpy as np
 from flint import fmpq
 
+from psrcheck.budget import tick
 from psrcheck.estimation.program import Goal, exploration_policy
+from psrcheck.limits import require_within
 from psrcheck.model.policy import Policy
 from psrcheck.model.system import System
 from psrcheck.sampling import estimates
 from psrcheck.sampling.chain import Chain, Controller, Floats
 from psrcheck.sampling.counts import Counts, Symbols, draw_counts
-from psrcheck.sampling.discovery import Source
+from psrcheck.sampling.discovery import BLOCK_ENTRIES, Source
 from psrcheck.sampling.estimates import Estimator
 
 BATCHES = 5
@@ -40,6 +42,9 @@ class Gatherer(Source):
 
     def gather(self, histories: Sequence[Symbols], tests: Sequence[Symbols]) -> None:
         length = (len(histories[-1]) + len(tests[-1])) // 2
+        if self.fixed is None:
+            remedy = "exploration suits small systems, so give a policy"
+            require_within(len(histories) * len(tests), BLOCK_ENTRIES, "targets in a round", remedy)
         precisions = np.zeros((len(histories), len(tests)))
         counted = 0
         for batch in range(BATCHES):
@@ -60,6 +65,7 @@ class Gatherer(Source):
         goals = []
         attempts = {test[:-1]: column for column, test in enumerate(tests) if test}
         for history, chance, row in zip(histories, self._chances(histories), precisions, strict=True):
+            tick()
             for column in attempts.values() if chance else ():
                 word = history + tests[column]
                 steps = tuple(zip(word[::2], word[1::2], strict=True))

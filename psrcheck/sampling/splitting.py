@@ -16,6 +16,7 @@ from psrcheck.limits import require_within
 from psrcheck.model.partition import Blocks, Partition, PartitionLike, block_numbers, sorted_blocks
 from psrcheck.model.results import OPTIONAL, Result, Witness
 from psrcheck.model.system import System
+from psrcheck.sampling.chain import require_numbers
 from psrcheck.sampling.counts import Counts
 from psrcheck.sampling.data import Data, count_prefixes
 from psrcheck.sampling.grading import grade_partition
@@ -73,6 +74,8 @@ class Found(NamedTuple):
     comparisons: int
     unresolved: int
     untested: list[int]
+    unsafe: bool
+    """Whether some pair was parted without a conflict."""
 
 
 class Splitter:
@@ -102,7 +105,7 @@ class Splitter:
         # A violation against coarser tests is still one against finer tests, so the graph only grows.
         conflicts = np.zeros((self.size, self.size), dtype=bool)
         compared = np.zeros(self.size, dtype=bool)
-        comparisons = 0
+        comparisons, unsafe = 0, False
         while True:
             finer = blocks
             for family in self.families:
@@ -114,19 +117,19 @@ class Splitter:
                 conflicts[first, second] = conflicts[second, first] = True
                 compared[evidence.compared] = True
                 comparisons += evidence.comparisons
-                if (
-                    method is Method.ITERATIVE
-                    and (finer := _divided(blocks, conflicts, _components)) != blocks
-                ):
+                if method is Method.ITERATIVE or family == self.families[-1]:
+                    finer = _divided(blocks, conflicts, _components)
+                if finer != blocks:
                     break
-            if finer == blocks:
-                finer = _divided(blocks, conflicts, _components if rule is Intransitive.MERGE else _colours)
+            if rule is Intransitive.SEPARATE and (method is Method.ONE_PASS or finer == blocks):
+                safe, finer = finer, _divided(blocks, conflicts, _colours)
+                unsafe |= finer != safe
             done = method is Method.ONE_PASS or finer == blocks
             blocks = finer
             if done:
                 unresolved = sum(int(_within(conflicts, block).sum()) for block in blocks) // 2
                 untested = [o for block in blocks if len(block) > 1 for o in block if not compared[o]]
-                return Found(blocks, comparisons, unresolved, sorted(untested))
+                return Found(blocks, comparisons, unresolved, sorted(untested), unsafe)
 
 
 def _within(conflicts: Graph, block: tuple[int, ...]) -> Graph:
@@ -207,7 +210,10 @@ def split(
         raise InputError(f"alpha is {alpha}; give a level between 0 and 1, such as 0.05", "number")
     if against is None and interest is None:
         raise InputError("give the partition of interest, such as --interest 'a,b|*'", "no-interest")
-    declared = against.partition(interest) if against else None
+    declared = None
+    if against:
+        require_numbers(against)
+        declared = against.partition(interest)
     with budget(timeout, progress):
         counts, steps = count_prefixes(data, history_length + test_length, against)
         require_within(len(counts.observations), MOST_OBSERVATIONS, "observations to split", "group some")
@@ -233,7 +239,7 @@ def split(
             comparisons=found.comparisons,
             unresolved=found.unresolved,
             untested=tuple(start.observations[o] for o in found.untested),
-            notes=_notes(counts, history_length, test_length),
+            notes=_notes(counts, found, history_length, test_length),
             **(grade_partition(against, start, blocks) if against else {}),
         )
 
@@ -248,8 +254,13 @@ def _read_interest(counts: Counts, interest: PartitionLike) -> Partition:
         raise InputError(f"{error.message} ({hint})", error.code) from error
 
 
-def _notes(counts: Counts, history_length: int, test_length: int) -> tuple[str, ...]:
+def _notes(counts: Counts, found: Found, history_length: int, test_length: int) -> tuple[str, ...]:
     notes = []
+    if found.unsafe:
+        notes.append(
+            "the differences were intransitive, so some observations were placed without evidence; more "
+            "data, or --intransitive merge, may give fewer blocks"
+        )
     if counts.depth < history_length + test_length:
         notes.append(
             f"no trajectory has over {counts.depth} steps, so longer histories and tests were not tried"

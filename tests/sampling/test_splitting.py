@@ -93,6 +93,7 @@ def test_the_rules_for_intransitive_results():
     parted, merged = (psrcheck.split(data, intransitive=rule, **options) for rule in ("separate", "merge"))
     assert (len(parted.blocks.blocks), parted.unresolved) == (4, 0)
     assert not any({"a", "c"} <= set(block) for block in parted.blocks.blocks)
+    assert "intransitive" in str(parted) and "intransitive" not in str(merged)
     assert (str(merged.blocks), merged.unresolved) == ("H|T|a,b,c", 1)
 
 
