@@ -1,0 +1,1 @@
+"""Writing certificates from results, and handing them to the checker."""

@@ -1,0 +1,152 @@
+"""`verify`: the checker's answer as a result. This is the only module that imports the checker."""
+
+import json
+import math
+import os
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import SupportsBytes
+
+from psrcheck import checker
+from psrcheck.budget import Progress, budget, tick
+from psrcheck.certificates.evidence import model_data
+from psrcheck.errors import InputError, LimitError, UndecidedError, located, shown
+from psrcheck.formats.files import read_bytes
+from psrcheck.formats.loading import load
+from psrcheck.model.results import OPTIONAL, Decision, Verdict
+from psrcheck.model.system import System
+
+DEFAULT_LIMIT = checker.WORK
+ModelLike = System | str | Path
+
+
+@dataclass(frozen=True)
+class CertifiedModel:
+    """A model of the certificate. `partitions[k]` is what the statements call Pk.
+
+    `matches` names the user's model that it equals, and `interest` is then the k for that one's partition of
+    interest, if the certificate holds it.
+    """
+
+    name: str
+    states: int
+    actions: int
+    observations: int
+    sha256: str
+    partitions: Sequence[Sequence[Sequence[str]]] = field(repr=False)
+    matches: str | None = None
+    interest: int | None = None
+
+
+@dataclass(frozen=True)
+class Statement:
+    """The checker's words for a statement, and the numbers of the models that it is about."""
+
+    kind: str
+    models: Sequence[int]
+    text: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verification(Decision):
+    """It holds if the certificate proves all that it states. Otherwise `failure` names the step that failed.
+
+    `unproved` is what the certificate says that it leaves out, and `work` is the number of steps taken.
+    """
+
+    failure: str | None = field(default=None, metadata=OPTIONAL)
+    models: tuple[CertifiedModel, ...] = ()
+    proved: tuple[Statement, ...] = ()
+    unproved: tuple[Statement, ...] = ()
+    work: int | None = field(default=None, metadata=OPTIONAL)
+
+    def proof_text(self) -> str:
+        """What the checker prints about the models and the statements."""
+        return checker.report_text(asdict(self))
+
+
+def checked(raw: bytes, limit: float) -> Verification:
+    try:
+        report = checker.check(raw, limit, lambda: tick("checking the certificate"))
+    except checker.Refusal as refusal:
+        status, message = refusal.args
+        if status == 1:
+            return Verification(verdict=Verdict.FAILS, failure=message)
+        if status == 3:
+            raise UndecidedError(message) from None
+        raise (
+            LimitError(message) if "the limit of" in message else InputError(message, "certificate")
+        ) from None
+    return Verification(
+        verdict=Verdict.HOLDS,
+        models=tuple(CertifiedModel(**model) for model in report["models"]),
+        proved=tuple(Statement(**entry) for entry in report["proved"]),
+        unproved=tuple(Statement(**entry) for entry in report["unproved"]),
+        work=report["work"],
+    )
+
+
+def verify(
+    certificate: SupportsBytes | str | Path,
+    *,
+    model: ModelLike | Sequence[ModelLike] | None = None,
+    limit: int = DEFAULT_LIMIT,
+    timeout: float | None = None,
+    progress: Progress | None = None,
+) -> Verification:
+    """Whether a certificate, or the file that holds one, proves what it states. A malformed one is bad input.
+
+    `model` is one of the user's own, or a list of them. Each must then be in the certificate, with the same
+    labels and probabilities, and each statement must be about one of them. The answer is `unknown` after `limit`
+    steps of work, each about one product of small fractions.
+
+    >>> import psrcheck
+    >>> grid = psrcheck.load("grid:3")
+    >>> certificate = psrcheck.certify(psrcheck.refine(grid), grid)
+    >>> psrcheck.verify(certificate, model="grid:3").verdict, psrcheck.verify(certificate, model="grid:4").verdict
+    ('holds', 'fails')
+    """
+    if isinstance(certificate, str | os.PathLike):
+        place, raw = str(certificate), read_bytes(certificate)
+    elif isinstance(certificate, SupportsBytes):
+        place, raw = None, bytes(certificate)
+    else:
+        raise InputError(f"{shown(certificate)} is not a certificate; give a path or what certify returns")
+    given = [model] if isinstance(model, System | str | os.PathLike) else model or []
+    systems = [(each.name, each) if isinstance(each, System) else (str(each), load(each)) for each in given]
+    try:
+        with budget(timeout, progress):
+            with located(place):
+                result = checked(raw, limit)
+            return _matched(result, systems) if result and systems else result
+    except UndecidedError as error:
+        return Verification(verdict=Verdict.UNKNOWN, reason=str(error))
+
+
+def _matched(result: Verification, systems: list[tuple[str, System]]) -> Verification:
+    models = list(result.models)
+    for name, system in systems:
+        digest = _digest(system)
+        numbers = [k for k, model in enumerate(models) if model.sha256 == digest]
+        if not numbers:
+            failure = f"model: no model in the certificate has the labels and probabilities of {shown(name)}"
+            return Verification(verdict=Verdict.FAILS, failure=failure)
+        interest = set(map(frozenset, system.interest.blocks if system.interest else ()))
+        for k in numbers:
+            same = (
+                p for p, blocks in enumerate(models[k].partitions) if set(map(frozenset, blocks)) == interest
+            )
+            models[k] = replace(models[k], matches=name, interest=next(same, None))
+    for number, statement in enumerate(result.proved):
+        if all(models[k].matches is None for k in statement.models):
+            failure = f"model: statement {number} is about model {statement.models[0]}, which is not one of those given"
+            return Verification(verdict=Verdict.FAILS, failure=failure)
+    return replace(result, models=tuple(models))
+
+
+def _digest(system: System) -> str:
+    """The checker's own digest of a system, read from a certificate that says only that it is valid."""
+    proof = {"statement": {"kind": "valid", "model": 0}, "evidence": {}}
+    data = {"psrcheck-certificate": 1, "models": [model_data(system)], "proofs": [proof], "unproved": []}
+    return checked(json.dumps(data, separators=(",", ":")).encode(), math.inf).models[0].sha256

@@ -1,0 +1,880 @@
+"""Check a psrcheck certificate: `python -I checker.py FILE`. It needs Python 3.11 and nothing else.
+
+A model is a start row α and a matrix M[a,o] for each action and observation. A word h has the row α·M[h] and
+the column M[h]·1, and p(t|h) = α·M[h]·M[t]·1 / α·M[h]·1. The matrix of a block of observations is the sum of
+its members'. Each kind of statement has a function below, which checks the evidence and then puts the
+statement into words. Exit status: 0 proved, 1 not proved, 2 malformed, 3 out of work, 4 a fault.
+"""
+
+import argparse
+import hashlib
+import json
+import os
+import re
+import sys
+import threading
+from collections import Counter
+from collections.abc import Callable, Iterable
+from decimal import Decimal
+from fractions import Fraction
+from itertools import combinations
+from typing import Any
+
+if __name__ == "__main__":  # Python's own status for a crash is 1, which here would mean "not proved".
+    sys.excepthook = lambda *e: (sys.__excepthook__(*e), os._exit(130 if e[0] is KeyboardInterrupt else 4))
+
+FILE_BYTES, SEPARATORS, DIGITS, WORK = 128 * 2**20, 12_000_000, 10_000, 20_000_000
+LABELS, TABLE_ROWS = {"states": 100_000, "actions": 10_000, "observations": 100_000}, 1_000_000
+
+Vector = dict[int, Any]  # Sparse: it never stores a zero.
+Matrix = dict[int, Vector]
+Letter = tuple[int, int]  # An action, and an observation or a block.
+Partition = list[int]  # The number of each observation's block.
+Data = dict[str, Any]
+
+
+class Refusal(Exception):
+    """Why a certificate is not accepted. The arguments are the exit status and the message."""
+
+
+def require(condition: object, failure: str, status: int = 1) -> None:
+    if not condition:
+        raise Refusal(status, failure)
+
+
+def index(number: int, size: int, what: str) -> int:
+    if number >= size:
+        raise Refusal(2, f"there is no {what} {number}; they are numbered from 0, and there are {size}")
+    return number
+
+
+# Exact linear algebra. Whatever can cost more than reading the file is paid for first, with `spend`.
+
+meter = threading.local()
+
+
+def spend(work: float) -> None:
+    meter.spent += work
+    if meter.spent > meter.next_look:
+        require(
+            meter.spent <= meter.limit, f"the limit of {meter.limit:,} steps was reached; raise --limit", 3
+        )
+        meter.next_look = min(meter.spent + 10_000, meter.limit)
+        meter.tick()
+
+
+def bits(x: Fraction) -> int:
+    return x.numerator.bit_length() + x.denominator.bit_length() + 200
+
+
+def add(target: Vector, factor: Any, source: Vector, modulus: int = 0) -> Vector:
+    """target += factor · source, over the rationals or modulo `modulus`."""
+    spend(len(source) / 10 + 0.2)
+    for j, x in source.items():
+        old = target.pop(j, 0)
+        if not modulus:
+            spend(1 + (bits(factor) * bits(x) + (bits(factor) + bits(x)) * bits(old)) / 2**21)
+        if new := (old + factor * x) % modulus if modulus else old + factor * x:
+            target[j] = new
+    return target
+
+
+def times(vector: Vector, matrix: Matrix, modulus: int = 0) -> Vector:
+    spend(1 + min(len(vector), len(matrix)) / 20)
+    result: Vector = {}
+    for i in vector.keys() & matrix.keys():
+        add(result, vector[i], matrix[i], modulus)
+    return result
+
+
+def transposed(matrix: Matrix) -> Matrix:
+    result: Matrix = {}
+    for i, row in matrix.items():
+        spend(len(row) / 5 + 0.2)
+        for j, x in row.items():
+            result.setdefault(j, {})[i] = x
+    return result
+
+
+def dot(row: Vector, column: Vector) -> Fraction:
+    spend(len(row) / 10)
+    return Fraction(times(row, {i: {0: column[i]} for i in row if i in column}).get(0, 0))
+
+
+def direction(vector: dict[Any, Any]) -> str:
+    """Text that two nonzero vectors share exactly when they are proportional."""
+    unit = add({}, 1 / Fraction(vector[min(vector)]), vector)
+    return " ".join(f"{i}:{x.numerator:x}/{x.denominator:x}" for i, x in sorted(unit.items()))
+
+
+def residues(vector: Vector, modulus: int) -> Vector:
+    spend(sum(bits(x) for x in vector.values()) / 200)
+    return {i: r for i, x in vector.items() if (r := x.numerator * inverse(x.denominator, modulus) % modulus)}
+
+
+def inverse(number: int, modulus: int) -> int:
+    try:
+        return pow(number, -1, modulus)
+    except ValueError:
+        raise Refusal(1, "the lower bound divides by a number that has no inverse for its modulus") from None
+
+
+def rank_modulo(vectors: Iterable[Vector], modulus: int) -> int:
+    """A lower bound on the rational rank: the pivots are units, so some minor of this size is not zero."""
+    pivots: Matrix = {}
+    for vector in sorted(map(dict, vectors), key=len):
+        spend(len(vector) / 10)
+        while vector and (last := max(vector)) in pivots:
+            spend(len(vector) / 100)
+            add(vector, -vector[last], pivots[last], modulus)
+        if vector:
+            pivots[last] = add({}, inverse(vector[last], modulus), vector, modulus)
+    return len(pivots)
+
+
+def read_vector(entries: list[tuple[int, Fraction]], size: int) -> Vector:
+    require(len(dict(entries)) == len(entries), "a vector lists an index twice", 2)
+    return {index(i, size, "coordinate"): x for i, x in entries if x}
+
+
+class Space:
+    """The span of some vectors. In reduced echelon form, a member's coordinates stand at their first indices."""
+
+    def __init__(self, name: str, basis: list[Any], size: int) -> None:
+        self.name, self.basis = name, {k: read_vector(entries, size) for k, entries in enumerate(basis)}
+        self.columns = transposed(self.basis)
+        self.pivots = {min(vector): k for k, vector in self.basis.items() if vector}
+
+    def guess(self, vector: Vector) -> Vector:
+        spend(len(vector) / 10)
+        return {self.pivots[i]: x for i, x in vector.items() if i in self.pivots}
+
+    def holds(self, vector: Vector) -> bool:
+        return times(self.guess(vector), self.basis) == vector
+
+    def coordinates(self, vector: Vector, failure: str) -> Vector:
+        require(self.holds(vector), f'the space "{self.name}" {failure}')
+        return self.guess(vector)
+
+
+class Automaton:
+    """Gives a word the value start · M[x₁] ··· M[xₖ] · final. A letter with no matrix has the zero matrix."""
+
+    def __init__(self, size: int, start: Vector, maps: dict[Letter, Matrix], final: Vector, modulus: int = 0):
+        self.size, self.start, self.maps, self.final, self.modulus = size, start, maps, final, modulus
+        self.known: tuple[Vector, dict[Letter, Any]] = (start, {})
+        self.letters: dict[int, list[Letter]] = {}
+        for letter, matrix in maps.items():
+            spend(1 + len(matrix) / 5)
+            for i in matrix:
+                self.letters.setdefault(i, []).append(letter)
+
+    def images(self, vector: Vector) -> dict[Letter, Vector]:
+        letters = sorted({letter for i in vector for letter in self.letters.get(i, ())})
+        return {letter: times(vector, self.maps[letter]) for letter in letters}
+
+    def after(self, word: list[Letter]) -> Vector:
+        """start · M[word]. Prefixes are remembered."""
+        spend(len(word) / 10)
+        vector, longer = self.known
+        for letter in word:
+            if letter not in longer:
+                longer[letter] = (times(vector, self.maps.get(letter, {}), self.modulus), {})
+            vector, longer = longer[letter]
+        return vector
+
+    def backward(self) -> "Automaton":
+        """Reads words from their end, so that its rows are the columns of this one."""
+        return Automaton(self.size, self.final, {x: transposed(m) for x, m in self.maps.items()}, self.start)
+
+    def lumped(self, block_of: Partition | dict[int, int]) -> "Automaton":
+        maps: dict[Letter, Matrix] = {}
+        for (a, o), matrix in self.maps.items():
+            for i, row in matrix.items():
+                add(maps.setdefault((a, block_of[o]), {}).setdefault(i, {}), 1, row)
+        return Automaton(self.size, self.start, maps, self.final)
+
+    def modulo(self, modulus: int) -> "Automaton":
+        maps = {x: {i: residues(row, modulus) for i, row in m.items()} for x, m in self.maps.items()}
+        return Automaton(self.size, residues(self.start, modulus), maps, {}, modulus)
+
+    def within(self, evidence: Data, name: str) -> tuple[Space, "Automaton"]:
+        """Check that a space holds the start and is invariant. By induction it then holds every word's row.
+
+        Return it, and the automaton that gives every word the same value in its coordinates.
+        """
+        space = Space(name, evidence[name], self.size)
+        start = space.coordinates(self.start, "does not hold the vector of the empty word")
+        maps: dict[Letter, Matrix] = {}
+        for k, vector in space.basis.items():
+            for letter, image in self.images(vector).items():
+                maps.setdefault(letter, {})[k] = space.coordinates(image, f"is not invariant at vector {k}")
+        return space, Automaton(len(space.basis), start, maps, times(self.final, space.columns))
+
+
+# Models, partitions, and their text.
+
+
+def quoted(label: str) -> str:
+    spend(1 + len(label) / 5)
+    return json.dumps(label, ensure_ascii=not label.isprintable())
+
+
+def shown(x: Fraction) -> str:
+    spend(bits(x) ** 2 / 2**20)
+    return f"{Decimal(x.numerator)}/{Decimal(x.denominator)}".removesuffix("/1")
+
+
+def set_text(labels: list[str]) -> str:
+    return quoted(labels[0]) if len(labels) == 1 else "{" + ", ".join(map(quoted, labels)) + "}"
+
+
+def word_text(steps: Iterable[tuple[str, list[str]]]) -> str:
+    return "[" + ", ".join(f"{quoted(action)} {set_text(seen)}" for action, seen in steps) + "]"
+
+
+def blocks_of(partition: Partition) -> list[list[int]]:
+    spend(len(partition) / 5)
+    blocks: list[list[int]] = [[] for _ in range(max(partition) + 1)]
+    for o, block in enumerate(partition):
+        blocks[block].append(o)
+    return blocks
+
+
+def require_refines(fine: Partition, coarse: Partition) -> dict[int, int]:
+    """Check that each block of `fine` lies in one block of `coarse`, and return which."""
+    spend(len(fine) / 5)
+    above = dict(zip(fine, coarse, strict=True))
+    require([above[block] for block in fine] == coarse, "a partition does not refine the one that it must")
+    return above
+
+
+class Model:
+    """A valid system: probabilities are positive, and the start and each state under each action sum to 1."""
+
+    def __init__(self, data: Data) -> None:
+        for key, most in LABELS.items():
+            require(0 < len(data[key]) <= most, f"the {key} must number from 1 to the limit of {most:,}", 2)
+            require(
+                len(set(data[key]) - {""}) == len(data[key]), f"the {key} have an empty or repeated label", 2
+            )
+        self.name, (self.states, self.actions, self.observations) = (
+            data["name"],
+            (data[key] for key in LABELS),
+        )
+        n, self.alone = len(self.states), list(range(len(self.observations)))
+        require(n * len(self.actions) <= TABLE_ROWS, f"the table is past the limit of {TABLE_ROWS:,} rows", 2)
+        self.edges, start = data["edges"], read_vector(data["initial"], n)
+        maps: dict[Letter, Matrix] = {}
+        sums: Matrix = {}
+        for i, a, j, o, p in data["edges"]:
+            index(max(i, j), n, "state")
+            (letter,) = self.word([(a, o)], self.alone)
+            require(p > 0, "an edge has a probability that is not positive")
+            row = maps.setdefault(letter, {}).setdefault(i, {})
+            require(j not in row, "an edge is listed twice", 2)
+            row[j] = p
+            add(sums.setdefault(a, {}), 1, {i: p})
+        ones = dict.fromkeys(range(n), 1)
+        require(dot(start, ones) == 1 and min(start.values()) > 0, "the start is not a distribution")
+        for a, action in enumerate(self.actions):
+            require(sums.get(a) == ones, f"the edges from some state under {quoted(action)} do not sum to 1")
+        self.rows = Automaton(n, start, maps, ones)
+        self.partitions = [self.read_partition(blocks) for blocks in data["partitions"]]
+
+    def read_partition(self, blocks: list[list[int]]) -> Partition:
+        listed = sorted((o, number) for number, block in enumerate(blocks) for o in block)
+        require(all(blocks) and [o for o, _ in listed] == self.alone, "some blocks are not a partition", 2)
+        return [number for _, number in listed]
+
+    def partition(self, number: int | None) -> Partition:
+        spend(len(self.alone) / 5)
+        return (
+            self.alone
+            if number is None
+            else self.partitions[index(number, len(self.partitions), "partition")]
+        )
+
+    def word(self, word: list[Letter], partition: Partition) -> list[Letter]:
+        """Check that a word's letters are actions and blocks of `partition`."""
+        spend(0 if partition is self.alone else len(partition) / 100)
+        count = len(partition) if partition is self.alone else max(partition) + 1
+        return [
+            (index(a, len(self.actions), "action"), index(o, count, "observation or block")) for a, o in word
+        ]
+
+    def labels(self, observations: Iterable[int]) -> list[str]:
+        return [self.observations[o] for o in observations]
+
+    def text(self, word: list[Letter], partition: Partition) -> str:
+        blocks = blocks_of(partition)
+        return word_text((self.actions[a], self.labels(blocks[block])) for a, block in word)
+
+    def probability(self, steps: list[tuple[str, list[str]]]) -> Fraction:
+        """Of a word in labels. An observation that the model lacks has probability 0."""
+        spend(len(self.actions) + len(self.observations))
+        actions, numbers = ({x: k for k, x in enumerate(xs)} for xs in (self.actions, self.observations))
+        row = self.rows.start
+        for action, seen in steps:
+            require(action in actions, f"the model has no action {quoted(action)}", 2)
+            before, row = row, {}
+            for o in {numbers[label] for label in seen if label in numbers}:
+                add(row, 1, times(before, self.rows.maps.get((actions[action], o), {})))
+        return dot(row, self.rows.final)
+
+    def digest(self) -> str:
+        """SHA-256 of the labels and probabilities, whatever the order in which they are listed."""
+        labels = [sorted(xs) for xs in (self.states, self.actions, self.observations)]
+        s, a, o = (
+            list(map({x: k for k, x in enumerate(ordered)}.__getitem__, xs))
+            for ordered, xs in zip(labels, (self.states, self.actions, self.observations), strict=True)
+        )
+        start = sorted((s[i], shown(p)) for i, p in self.rows.start.items())
+        edges = sorted((s[i], a[b], s[j], o[x], shown(p)) for i, b, j, x, p in self.edges)
+        return hashlib.sha256(json.dumps([*labels, start, edges]).encode()).hexdigest()
+
+
+# Evidence that histories agree on the set tests of a partition, and evidence that they do not.
+
+
+def check_accurate(model: Model, partition: Partition, interest: Partition, evidence: Data) -> None:
+    """Any two possible histories in one set history of `partition` agree on every set test of `interest`."""
+    require_refines(partition, interest)
+    tests, _ = model.rows.lumped(interest).backward().within(evidence, "tests")
+    if pairs := evidence["pairs"]:
+        left, right = (
+            observed(model.rows, pairs, "left"),
+            observed(model.rows.lumped(partition), pairs, "right"),
+        )
+        space = pair_space(pairs, "space", left[1], right[1], starts=True)
+        check_moves(space, space, left[1], right[1], lambda a, o: (a, partition[o]))
+        check_agreement(space, tests, left[0], right[0], model.rows.final)
+        return
+    # By induction, two such histories have rows whose products with the tests are proportional.
+    steps: dict[Letter, list[Matrix]] = {}
+    for (a, o), matrix in model.rows.maps.items():
+        member = {i: times(row, tests.columns) for i, row in matrix.items()}
+        steps.setdefault((a, partition[o]), []).append(member)
+    for (a, block), members in steps.items():
+        if len({direction(row) for member in members for row in member.values()}) > 1:
+            flat = ({(i, k): x for i, row in member.items() for k, x in row.items()} for member in members)
+            failure = f"the step with action {a} and block {block} neither resets the tests nor"
+            require(len(set(map(direction, flat))) == 1, f"{failure} has proportional members")
+            require(all(map(tests.holds, transposed(members[0]).values())), f"{failure} keeps their space")
+
+
+def observed(rows: Automaton, evidence: Data, name: str) -> tuple[Space, Automaton]:
+    """An invariant space of columns, and the automaton that knows a row only by its products with them."""
+    space, columns = rows.backward().within(evidence, name)
+    return space, columns.backward()
+
+
+def outer(x: Vector, y: Vector, width: int) -> Vector:
+    """x ⊗ y, with entry (i, j) at i · width + j."""
+    result: Vector = {}
+    for i, factor in x.items():
+        add(result, factor, {i * width + j: value for j, value in y.items()})
+    return result
+
+
+def pair_space(evidence: Data, name: str, left: Automaton, right: Automaton, starts: bool) -> Space:
+    space = Space(name, evidence[name], left.size * right.size)
+    if starts:
+        space.coordinates(outer(left.start, right.start, right.size), "does not hold the empty histories")
+    return space
+
+
+def check_moves(source: Space, target: Space, left: Automaton, right: Automaton, partner: Any) -> None:
+    """Each letter on the left, together with its `partner` on the right, maps `source` into `target`."""
+    for k, vector in source.basis.items():
+        rows: Matrix = {}
+        for place, x in vector.items():
+            rows.setdefault(place // right.size, {})[place % right.size] = x
+        images: dict[Letter, Vector] = {}
+        for i, row in rows.items():
+            moved = right.images(row)
+            for letter in left.letters.get(i, ()):
+                spend(len(left.maps[letter][i]) / 10)
+                term = outer(left.maps[letter][i], moved.get(partner(*letter), {}), right.size)
+                add(images.setdefault(letter, {}), 1, term)
+        for image in images.values():
+            target.coordinates(image, f'does not hold an image of vector {k} of "{source.name}"')
+
+
+def check_agreement(pairs: Space, tests: Space, left: Space, right: Space, ones: Vector) -> None:
+    """(x·w)(y·1) = (x·1)(y·w) for each w in `tests` and each x ⊗ y in `pairs`."""
+    for w in tests.basis.values():
+        (w1, one1), (w2, one2) = (
+            [s.coordinates(v, "misses a test") for v in (w, ones)] for s in (left, right)
+        )
+        form = add(outer(w1, one2, len(right.basis)), -1, outer(one1, w2, len(right.basis)))
+        require(not times(form, pairs.columns), f'some pair in "{pairs.name}" disagrees on a test')
+
+
+def check_witness(model: Model, interest: Partition, columns: Automaton, witness: Data) -> list[Fraction]:
+    """Two possible histories with the same actions predict a set test differently. Return both values."""
+    first, second = (model.word(history, model.alone) for history in witness["histories"])
+    require(
+        [a for a, _ in first] == [a for a, _ in second], "the histories of a witness take different actions"
+    )
+    column, values = columns.after(model.word(witness["test"], interest)[::-1]), []
+    for row in (model.rows.after(first), model.rows.after(second)):
+        require(row, "a history of a witness is impossible")
+        values.append(dot(row, column) / dot(row, model.rows.final))
+    require(values[0] != values[1], "the two predictions of a witness are equal")
+    return values
+
+
+def crossings(partition: Partition, witness: Data) -> set[frozenset[int]]:
+    """The pairs of blocks that must merge for a witness's histories to lie in one set history."""
+    steps = zip(*witness["histories"], strict=True)
+    return {
+        pair for (_, o), (_, other) in steps if len(pair := frozenset((partition[o], partition[other]))) > 1
+    }
+
+
+def mask(members: Iterable[int]) -> int:
+    """A set as the bits of an integer."""
+    distinct = set(members)
+    spend(1 + len(distinct) / 2)
+    return sum(1 << member for member in distinct)
+
+
+def empty_relation(size: int) -> list[int]:
+    """For each member, the mask of those that it is related to."""
+    spend(size + size**2 / 128)
+    return [0] * size
+
+
+def relate(relation: list[int], members: Iterable[int], others: int) -> None:
+    for member in members:
+        spend(0.5)
+        relation[member] |= others
+
+
+def violating(model: Model, interest: Partition, probes: list[Data]) -> list[int]:
+    """The pairs that some probe shows to have a violation. A probe puts each observation into one history."""
+    columns, relation = model.rows.lumped(interest).backward(), empty_relation(len(interest))
+    for probe in probes:
+        tests = [columns.start, *(columns.after(model.word(test, interest)[::-1]) for test in probe["tests"])]
+        table, classes = transposed(dict(enumerate(tests))), dict[str, list[int]]()
+        before, after = (model.word(probe[key], model.alone) for key in ("before", "after"))
+        action = index(probe["action"], len(model.actions), "action")
+        for (a, o), row in model.rows.images(model.rows.after(before)).items():
+            for letter in after if a == action else ():
+                row = times(row, model.rows.maps.get(letter, {}))
+            if a == action and row:
+                classes.setdefault(direction(times(row, table)), []).append(o)
+        everyone = mask(o for alike in classes.values() for o in alike)
+        for alike in classes.values():
+            relate(relation, alike, everyone & ~mask(alike))
+    return relation
+
+
+def comparable(model: Model, asked: list[int]) -> list[int]:
+    """Which pairs can follow one history and action. The answer is exact for the pairs `asked`.
+
+    That depends only on which two states can be possible together, so a set of possible states that shows
+    no new pair of states need not be followed.
+    """
+    together, relation = empty_relation(model.rows.size), empty_relation(len(asked))
+    supports = [set(model.rows.start)]
+    for support in supports:
+        states = mask(support)
+        if not any(states & ~together[i] for i in support):
+            continue
+        relate(together, support, states)
+        following: dict[int, list[int]] = {}
+        for (a, o), row in model.rows.images(dict.fromkeys(support, 1)).items():
+            following.setdefault(a, []).append(o)
+            supports.append(set(row))
+        for seen in following.values():
+            relate(relation, seen, mask(seen))
+        spend(len(asked) / 5)
+        if not any(wanted & ~found for wanted, found in zip(asked, relation, strict=True)):
+            break
+    return relation
+
+
+def agreeing(model: Model, interest: Partition, evidence: Data) -> list[int]:
+    """The pairs that are proved to have no violation: by an accurate partition, or by spaces of their own."""
+    relation = empty_relation(len(interest))
+    for entry in evidence["accurate"]:
+        check_accurate(model, partition := model.read_partition(entry["blocks"]), interest, entry["accuracy"])
+        for block in blocks_of(partition):
+            relate(relation, block, mask(block))
+    if switches := evidence["switches"]:
+        tests, _ = model.rows.lumped(interest).backward().within(switches, "tests")
+        left, rows = observed(model.rows, switches, "left")
+        for entry in switches["pairs"]:
+            one, other = (index(o, len(interest), "observation") for o in entry["pair"])
+            before, after = (
+                pair_space(entry, key, rows, rows, key == "before") for key in ("before", "after")
+            )
+            check_moves(before, before, rows, rows, lambda a, o: (a, o))
+            check_moves(before, after, rows, rows, lambda a, o, x=one, y=other: (a, y) if o == x else None)
+            check_moves(after, after, rows, rows, lambda a, o: (a, o))
+            check_agreement(after, tests, left, left, model.rows.final)
+            relate(relation, (one, other), mask((one, other)))
+    return relation
+
+
+# The statements. In `claim`, "model" and "other" have been replaced by the models that they number.
+
+
+def valid(model: Model, claim: Data, evidence: Data) -> str:
+    return "It is a valid system."
+
+
+def prediction(model: Model, claim: Data, evidence: Data) -> str:
+    history, test = claim["history"], claim["test"]
+    require(mass := model.probability(history), "the history is impossible")
+    require(model.probability(history + test) == claim["value"] * mass, "the prediction has another value")
+    return f"p({word_text(test)} | {word_text(history)}) = {shown(claim['value'])}."
+
+
+def dimension(model: Model, claim: Data, evidence: Data) -> str:
+    """Every column lies in a space with `value` vectors, and the histories and tests listed fill it."""
+    fine, coarse, value = model.partition(claim["histories"]), model.partition(claim["tests"]), claim["value"]
+    _, rows = model.rows.lumped(fine).within(evidence, "rows")
+    columns = rows.lumped(require_refines(fine, coarse)).backward()
+    space, _ = columns.within(evidence, "columns")
+    require(len(space.basis) <= value, f"the upper bound is {len(space.basis)}, not {value}")
+    require((modulus := evidence["modulus"]) > 1, "the modulus is below 2", 2)
+    rows, columns = rows.modulo(modulus), columns.modulo(modulus)
+    table = {i: residues(row, modulus) for i, row in space.columns.items()}
+    histories = [times(rows.after(model.word(h, fine)), table, modulus) for h in evidence["histories"]]
+    tests = [columns.after(model.word(t, coarse)[::-1]) for t in evidence["tests"]]
+    for name, vectors in (("histories", histories), ("tests", tests)):
+        require(rank_modulo(vectors, modulus) >= value, f"the lower bound lacks {value} independent {name}")
+    if claim["histories"] == claim["tests"]:
+        of = "" if claim["tests"] is None else f" of the system aggregated by P{claim['tests']}"
+        return f"The linear dimension{of} is {value}."
+    h, t = (
+        f"the set {k} of P{claim[k]}" if claim[k] is not None else f"all {k}" for k in ("histories", "tests")
+    )
+    return f"The matrix of p(T|h), over {h} and {t}, has rank {value}."
+
+
+def equivalent(model: Model, claim: Data, evidence: Data) -> str:
+    """The rows of both models, side by side, lie in a space on which their two sums are equal."""
+    other, shift = claim["other"], model.rows.size
+    require(set(model.actions) == set(other.actions), "the models have different actions")
+    numbers: dict[str, int] = {}
+    start, final, maps = dict[int, Any](), dict[int, Any](), dict[Letter, Matrix]()
+    for each, offset, sign in ((model, 0, 1), (other, shift, -1)):
+        spend(len(each.edges) + sum(map(len, each.actions + each.observations)))
+        actions = [numbers.setdefault(label, len(numbers)) for label in each.actions]
+        seen = [numbers.setdefault(label, len(numbers)) for label in each.observations]
+        start |= {offset + i: p for i, p in each.rows.start.items()}
+        final |= {offset + i: sign for i in range(each.rows.size)}
+        for i, a, j, o, p in each.edges:
+            maps.setdefault((actions[a], seen[o]), {}).setdefault(offset + i, {})[offset + j] = p
+    _, both = Automaton(len(final), start, maps, final).within(evidence, "rows")
+    require(not both.final, 'the models differ on a vector of the space "rows"')
+    return "They give every test the same probability."
+
+
+def different(model: Model, claim: Data, evidence: Data) -> str:
+    one, other = (each.probability(evidence["test"]) for each in (model, claim["other"]))
+    require(one != other, "the models give the test the same probability")
+    return f"They are not equivalent: p({word_text(evidence['test'])}) is {shown(one)} and {shown(other)}."
+
+
+def goal_of(model: Model, claim: Data, key: str = "partition") -> tuple[Partition, Partition, str]:
+    """A refinement of the interest, the partition whose set tests it is to predict, and that goal in words."""
+    partition, interest = model.partition(claim[key]), model.partition(claim["interest"])
+    require_refines(partition, interest)
+    if claim["goal"] == "accuracy":
+        return partition, interest, f"an accurate refinement of P{claim['interest']}"
+    within = "" if claim[key] == claim["interest"] else f" that refines P{claim['interest']}"
+    return partition, partition, f"a homomorphism{within}"
+
+
+def accurate(model: Model, claim: Data, evidence: Data) -> str:
+    partition, tested, goal = goal_of(model, claim)
+    check_accurate(model, partition, tested, evidence["accuracy"])
+    return f"P{claim['partition']} is {goal}."
+
+
+def inaccurate(model: Model, claim: Data, evidence: Data) -> str:
+    partition, tested, goal = goal_of(model, claim)
+    values = check_witness(model, tested, model.rows.lumped(tested).backward(), evidence)
+    require(not crossings(partition, evidence), "the histories of the witness are not in one set history")
+    test, histories = model.text(evidence["test"], tested), evidence["histories"]
+    lines = (
+        f"p({test} | {model.text(h, model.alone)}) = {shown(p)}"
+        for h, p in zip(histories, values, strict=True)
+    )
+    return "\n".join([f"P{claim['partition']} is not {goal}. Two histories in one set history have", *lines])
+
+
+def minimal(model: Model, claim: Data, evidence: Data) -> str:
+    """A coarser partition joins two blocks, and so puts the two histories of some witness together."""
+    partition, interest, goal = goal_of(model, claim)
+    check_accurate(model, partition, interest, evidence["accuracy"])
+    columns, refuted = model.rows.lumped(interest).backward(), set()
+    for witness in evidence["witnesses"]:
+        check_witness(model, interest, columns, witness)
+        require(len(pairs := crossings(partition, witness)) == 1, "a witness needs more than one merge")
+        refuted |= pairs
+    relation, blocks = violating(model, interest, evidence["probes"]), blocks_of(partition)
+    masks, against = [mask(block) for block in blocks], empty_relation(len(blocks))
+    for o, block in enumerate(partition):
+        relate(against, [block], relation[o])
+    spend(len(blocks) ** 2 / 10)
+    for b, c in combinations(range(len(blocks)), 2):
+        if interest[blocks[b][0]] == interest[blocks[c][0]] and not against[b] & masks[c]:
+            require(frozenset((b, c)) in refuted, f"no witness is against merging blocks {b} and {c}")
+    return f"P{claim['partition']} is {goal}, and is minimal: no coarser partition is one."
+
+
+def coarsest(model: Model, claim: Data, evidence: Data) -> str:
+    """Each round parts only pairs with a violation, so whatever meets the goal refines each round's result."""
+    partition, tested, goal = goal_of(model, claim)
+    check_accurate(model, partition, tested, evidence["accuracy"])
+    current = interest = model.partition(claim["interest"])
+    for number, step in enumerate(evidence["splits"]):
+        relation = violating(model, interest if claim["goal"] == "accuracy" else current, step["probes"])
+        finer = model.read_partition(step["blocks"])
+        old, new = ([mask(block) for block in blocks_of(each)] for each in (current, finer))
+        require_refines(finer, current)
+        unforced = (old[current[o]] & ~new[finer[o]] & ~relation[o] for o in model.alone)
+        require(not any(unforced), f"split {number} parts two observations that no probe tells apart")
+        current = finer
+    require_refines(current, partition)
+    return f"P{claim['partition']} is {goal}, and every other one refines it. So it alone is minimal."
+
+
+def not_minimal(model: Model, claim: Data, evidence: Data) -> str:
+    (partition, _, _), (coarser, tested, goal) = goal_of(model, claim), goal_of(model, claim, "coarser")
+    require_refines(partition, coarser)
+    require(max(coarser) < max(partition), "the two partitions are the same")
+    check_accurate(model, coarser, tested, evidence["accuracy"])
+    return f"P{claim['partition']} is not minimal: P{claim['coarser']} is coarser, and is {goal}."
+
+
+def violations(model: Model, claim: Data, evidence: Data) -> str:
+    """Pairs of groups are listed as "none" or "incomparable". Every other pair in one block has a violation."""
+    interest, groups = model.partition(claim["interest"]), claim["groups"]
+    members = [index(o, len(interest), "observation") for group in groups for o in group]
+    require(all(groups) and len(set(members)) == len(members), "the groups overlap, or one is empty", 2)
+    none, incomparable = stated = empty_relation(len(interest)), empty_relation(len(interest))
+    lines = [f"G{g} = {set_text(model.labels(group))}" for g, group in enumerate(groups)]
+    for relation, key in zip(stated, ("none", "incomparable"), strict=True):
+        for pair in claim[key]:
+            one, other = (groups[index(g, len(groups), "group")] for g in pair)
+            require(len({interest[o] for o in one + other}) == 1, "a listed pair is not inside a block")
+            relate(relation, one, mask(other))
+            relate(relation, other, mask(one))
+        if places := [f"within G{g}" if g == h else f"between G{g} and G{h}" for g, h in claim[key]]:
+            lines.append(f"{'No violation' if key == 'none' else 'Incomparable'}: {', '.join(places)}.")
+    listed, blocks = mask(members), [mask(block) for block in blocks_of(interest)]
+    apart, alike = violating(model, interest, evidence["probes"]), agreeing(model, interest, evidence)
+    possible = comparable(model, [(none[o] | incomparable[o]) & ~(1 << o) for o in model.alone])
+    counts: Counter[str] = Counter()
+    for o in members:
+        others = blocks[interest[o]] & listed & ~(1 << o)
+        for key, pairs, proved in (
+            ("with a violation", others & ~none[o] & ~incomparable[o], apart[o]),
+            ("comparable with none", others & none[o], alike[o] & possible[o]),
+            ("incomparable", others & incomparable[o], ~possible[o]),
+        ):
+            require(not pairs & ~proved, f"a pair that holds observation {o} is not proved to be {key}")
+            counts[key] += pairs.bit_count()
+    every = counts.total() == sum(block.bit_count() * (block.bit_count() - 1) for block in blocks)
+    tally = ", ".join(f"{count // 2:,} {key}" for key, count in counts.items()) or "there are none"
+    head = (
+        f"The pairs inside a block of P{claim['interest']}{'' if every else ', among these groups'}: {tally}."
+    )
+    rest = ["Every other such pair has a violation."] if counts["with a violation"] else []
+    return "\n".join([head, *lines, *rest])
+
+
+# The format. A list is any number of its one item, a tuple is exactly its items, and a set is a choice of
+# words. An object has exactly the keys shown, and one that is marked with "?" may be null.
+
+WORD, LABELLED, BLOCKS, BASIS = [(int, int)], [(str, [str])], [[int]], [[(int, Fraction)]]
+ACCURACY = {"tests": BASIS, "pairs?": {"left": BASIS, "right": BASIS, "space": BASIS}}
+WITNESS = {"histories": (WORD, WORD), "test": WORD}
+PROBES = [{"before": WORD, "action": int, "after": WORD, "tests": [WORD]}]
+SWITCHES = {"tests": BASIS, "left": BASIS, "pairs": [{"pair": (int, int), "before": BASIS, "after": BASIS}]}
+GOAL = {"partition": int, "interest": int, "goal": {"accuracy", "homomorphism"}}
+KINDS: dict[str, tuple[Callable[[Model, Data, Data], str], Data, Data]] = {
+    "valid": (valid, {}, {}),
+    "prediction": (prediction, {"history": LABELLED, "test": LABELLED, "value": Fraction}, {}),
+    "dimension": (
+        dimension,
+        {"histories?": int, "tests?": int, "value": int},
+        {"rows": BASIS, "columns": BASIS, "modulus": int, "histories": [WORD], "tests": [WORD]},
+    ),
+    "equivalent": (equivalent, {"other": int}, {"rows": BASIS}),
+    "different": (different, {"other": int}, {"test": LABELLED}),
+    "accurate": (accurate, GOAL, {"accuracy": ACCURACY}),
+    "inaccurate": (inaccurate, GOAL, WITNESS),
+    "minimal": (
+        minimal,
+        GOAL | {"goal": {"accuracy"}},
+        {"accuracy": ACCURACY, "probes": PROBES, "witnesses": [WITNESS]},
+    ),
+    "coarsest": (coarsest, GOAL, {"accuracy": ACCURACY, "splits": [{"blocks": BLOCKS, "probes": PROBES}]}),
+    "not-minimal": (not_minimal, GOAL | {"coarser": int}, {"accuracy": ACCURACY}),
+    "violations": (
+        violations,
+        {"interest": int, "groups": BLOCKS, "none": [(int, int)], "incomparable": [(int, int)]},
+        {"probes": PROBES, "accurate": [{"blocks": BLOCKS, "accuracy": ACCURACY}], "switches?": SWITCHES},
+    ),
+}
+GAPS = {
+    "claim": "claim {} of its spec, counted from 1",
+    "minimal": "that the homomorphism P{} is minimal",
+    "all": "that P{} has no minimal refinements besides those above",
+    "best": "that P{} has the least dimension among the minimal refinements",
+}
+TABLES = {"initial": [(int, Fraction)], "edges": [(int, int, int, int, Fraction)], "partitions": [BLOCKS]}
+MODEL = {"name": str, "states": [str], "actions": [str], "observations": [str], **TABLES}
+FILE = {
+    "psrcheck-certificate": int,
+    "models": [MODEL],
+    "proofs": [{"statement": dict, "evidence": dict}],
+    "unproved": [{"model": int, "kind": set(GAPS), "number": int}],
+}
+RATIONAL = re.compile(rf"(-?[0-9]{{1,{DIGITS}}})(?:/([1-9][0-9]{{0,{DIGITS - 1}}}))?")
+
+
+def read(value: Any, shape: Any, place: str) -> Any:
+    """Check that a JSON value has a shape, and turn its rationals into fractions."""
+    if isinstance(shape, dict):
+        keys = {key.rstrip("?"): key for key in shape}
+        require(type(value) is dict and value.keys() == keys.keys(), f"{place} needs the keys {[*keys]}", 2)
+        nulls = {key: None for key in keys if value[key] is None and key != keys[key]}
+        return nulls | {k: read(value[k], shape[keys[k]], f"{place}.{k}") for k in keys if k not in nulls}
+    if isinstance(shape, list):
+        require(type(value) is list, f"{place} must be a list", 2)
+        return [read(item, shape[0], f"{place}[{k}]") for k, item in enumerate(value)]
+    if isinstance(shape, tuple):
+        require(type(value) is list and len(value) == len(shape), f"{place} must list {len(shape)} items", 2)
+        return tuple(read(item, part, place) for item, part in zip(value, shape, strict=True))
+    if shape is Fraction:
+        if not (type(value) is str and (match := RATIONAL.fullmatch(value))):
+            raise Refusal(
+                2, f'{place} needs a rational such as "9/20", within the limit of {DIGITS:,} digits'
+            )
+        spend(1 + len(value) ** 2 / 2**16)
+        return Fraction(int(Decimal(match[1])), int(Decimal(match[2] or 1)))
+    if isinstance(shape, set):
+        require(type(value) is str and value in shape, f"{place} must be one of {sorted(shape)}", 2)
+    elif type(value) is not shape:
+        raise Refusal(2, f"{place} needs {({int: 'a whole number', str: 'text', dict: 'an object'})[shape]}")
+    return value
+
+
+def parse(raw: bytes) -> Any:
+    def natural(text: str) -> int:
+        if not text.isdigit() or len(text) > 19:
+            raise Refusal(2, f"{text[:30]} is not a whole number from 0 to 10^19")
+        return int(text)
+
+    def unique(entries: list[tuple[str, Any]]) -> Data:
+        require(len(dict(entries)) == len(entries), "an object has the same key twice", 2)
+        return dict(entries)
+
+    require(len(raw) <= FILE_BYTES, f"the file is past the limit of {FILE_BYTES:,} bytes", 2)
+    require(
+        sum(map(raw.count, b",[{")) <= SEPARATORS, f"the file is past the limit of {SEPARATORS:,} items", 2
+    )
+    numbers: Data = dict.fromkeys(("parse_int", "parse_float", "parse_constant"), natural)
+    try:
+        return json.loads(raw, object_pairs_hook=unique, **numbers)
+    except ValueError as error:
+        raise Refusal(2, f"the file is not JSON ({error})") from None
+    except RecursionError:
+        raise Refusal(2, "the file is nested too deeply") from None
+
+
+def check(raw: bytes, limit: float = WORK, tick: Callable[[], None] = lambda: None) -> Data:
+    """Raise `Refusal`, or return the models, what is proved about them, and what the file says is not."""
+    meter.spent, meter.next_look, meter.limit, meter.tick = 0, 0, limit, tick
+    data = parse(raw)
+    require(type(data) is dict and "psrcheck-certificate" in data, "this is not a psrcheck certificate", 2)
+    require(data["psrcheck-certificate"] == 1, "the version is unknown; this checker reads version 1", 2)
+    data, proofs = read(data, FILE, "file"), []
+    require(data["proofs"], "the file has no statement", 2)
+    for k, proof in enumerate(data["proofs"]):
+        kind = read(proof["statement"].get("kind"), set(KINDS), f"file.proofs[{k}].statement.kind")
+        shape = {"statement": {"kind": str, "model": int} | KINDS[kind][1], "evidence": KINDS[kind][2]}
+        proofs.append(read(proof, shape, f"file.proofs[{k}]"))
+    models: list[Model] = []
+    report: Data = {"models": [], "proved": [], "unproved": []}
+    try:
+        for k, entry in enumerate(data["models"]):
+            step = f"model {k}"
+            models.append(model := Model(entry))
+            sizes = {key: len(entry[key]) for key in LABELS}
+            partitions = [list(map(model.labels, blocks_of(each))) for each in model.partitions]
+            spend(sum(map(len, model.observations)) * len(partitions) / 5)
+            report["models"].append(
+                {"name": model.name, **sizes, "sha256": model.digest(), "partitions": partitions}
+            )
+        for k, proof in enumerate(proofs):
+            claim, step = proof["statement"], f"statement {k} ({proof['statement']['kind']})"
+            about = {
+                key: index(claim[key], len(models), "model") for key in ("model", "other") if key in claim
+            }
+            claim |= {key: models[number] for key, number in about.items()}
+            text = KINDS[claim["kind"]][0](claim["model"], claim, proof["evidence"])
+            report["proved"].append({"kind": claim["kind"], "models": [*about.values()], "text": text})
+        for gap in data["unproved"]:
+            step, text = "unproved", GAPS[gap["kind"]].format(gap["number"])
+            about = {"model": index(gap["model"], len(models), "model")}
+            report["unproved"].append({"kind": gap["kind"], "models": [*about.values()], "text": text})
+    except Refusal as refusal:
+        raise Refusal(refusal.args[0], f"{step}: {refusal.args[1]}") from None
+    return report | {"work": int(meter.spent) + 1}
+
+
+def report_text(report: Data) -> str:
+    meter.spent, meter.next_look, lines = 0, float("inf"), []  # `check` has paid for this text.
+    for k, model in enumerate(report["models"]):
+        sizes = ", ".join(f"{model[key]:,} {key[:-1] if model[key] == 1 else key}" for key in LABELS)
+        lines += [f"Model {k}, named {quoted(model['name'])}: {sizes}", f"  SHA-256 {model['sha256']}"]
+        lines += [
+            f"  P{p} = {' | '.join(map(set_text, blocks))}" for p, blocks in enumerate(model["partitions"])
+        ]
+    for key, heading in (
+        ("proved", "Proved, for histories and tests of every length:"),
+        ("unproved", "Not proved:"),
+    ):
+        lines += [heading] if report[key] else []
+        for entry in report[key]:
+            about = " and model ".join(map(str, entry["models"]))
+            lines.append(f"  Model {about}: " + entry["text"].replace("\n", "\n    "))
+    return "\n".join(lines)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description="Check a psrcheck certificate.")
+    parser.add_argument("file")
+    parser.add_argument("--limit", type=int, default=WORK, metavar="N", help="give up after N steps of work")
+    arguments = parser.parse_args()
+    try:
+        with open(arguments.file, "rb") as file:
+            raw = file.read(FILE_BYTES + 1)
+        status, text = (
+            0,
+            "holds: the certificate proves what it states\n" + report_text(check(raw, arguments.limit)),
+        )
+    except OSError as error:
+        status, text = 2, f"cannot read the file ({error.strerror})"
+    except MemoryError:
+        status, text = 3, "memory ran out"
+    except Refusal as refusal:
+        status, text = refusal.args
+    stream = sys.stderr if status == 2 else sys.stdout
+    stream.buffer.write(f"{('', 'fails: ', 'error: ', 'unknown: ')[status]}{text}\n".encode())
+    stream.flush()
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(main())
