@@ -1,0 +1,64 @@
+"""The cells of a table, and their plain text."""
+
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple, TypeAlias
+
+from psrcheck.linalg.field import Number, number_text
+from psrcheck.model.words import Word
+from psrcheck.report.dynamics import label_text
+
+# Control characters, what XML forbids, and what breaks lines or reorders the text around it.
+_UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+class Term(NamedTuple):
+    """A heading that is a formula in LaTeX."""
+
+    text: str
+    formula: str
+
+
+Cell: TypeAlias = str | Term | Word | tuple[Word, Word] | bool | Number | None
+"""Text, a heading, a word, a pair of words in D², a truth value, a number, or a blank."""
+
+
+def is_number(cell: Cell) -> bool:
+    return not (cell is None or isinstance(cell, str | tuple | bool))
+
+
+def cell_text(cell: Cell) -> str:
+    if is_number(cell):
+        return number_text(cell)
+    if cell is None or isinstance(cell, bool):
+        return {None: "", True: "true", False: "false"}[cell]
+    if isinstance(cell, Term):
+        return cell.text
+    return visible(cell if isinstance(cell, str) else label_text(cell))
+
+
+def visible(text: str) -> str:
+    r"""`text` on one line, with what a document cannot hold spelled out.
+
+    >>> print(visible("a\nb"))
+    a\u000ab
+    """
+    return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
+def shortened(text: str, most: int) -> str:
+    """`text`, without its middle if it is long. Two histories often differ only at one end."""
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[-(most // 2 - 1) :]}"
+
+
+@contextmanager
+def any_digits() -> Iterator[None]:
+    """Lift Python's limit on the digits that an integer prints, which SymPy's printers run into."""
+    limit = sys.get_int_max_str_digits()
+    sys.set_int_max_str_digits(0)
+    try:
+        yield
+    finally:
+        sys.set_int_max_str_digits(limit)
