@@ -1,0 +1,82 @@
+"""The unit of work that a worker gets: some examples to judge, in order, up to the first that fails."""
+
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from psrcheck.budget import tick
+from psrcheck.errors import InputError
+from psrcheck.model.results import Verdict
+from psrcheck.search.exhaustive import all_sketches
+from psrcheck.search.space import Bounds, random_sketch
+from psrcheck.search.targets import Target
+from psrcheck.statements.judging import closest
+from psrcheck.statements.statement import Usage
+from psrcheck.strategies.sketches import Sketch
+
+BATCH_SECONDS = 0.2
+
+
+class Batch(NamedTuple):
+    """`examples` are the numbers of random sketches, or the sketches themselves."""
+
+    target: Target
+    bounds: Bounds
+    seed: int
+    examples: range | list[Sketch]
+
+
+class Tally(NamedTuple):
+    """How a batch went. It ended early if it has a `failure`, or an `error` from a conjecture."""
+
+    verdicts: Counter[Verdict]
+    usage: tuple[Usage, ...]
+    seconds: float
+    failure: Sketch | None = None
+    error: InputError | None = None
+
+
+def judge_batch(batch: Batch) -> Tally:
+    began, verdicts, usage = time.monotonic(), Counter[Verdict](), set[Usage]()
+    failure = error = None
+    for example in batch.examples:
+        sketch = random_sketch(batch.bounds, batch.seed, example) if isinstance(example, int) else example
+        try:
+            trial = batch.target(sketch.system())
+        except InputError as raised:
+            error = raised
+            break
+        tick()  # If the clock cut a search short, whatever the conjecture made of that is not counted.
+        verdicts[trial.verdict] += 1
+        usage.update(trial.usage)
+        if trial.verdict is Verdict.FAILS:
+            failure = sketch
+            break
+    return Tally(verdicts, closest(usage), time.monotonic() - began, failure, error)
+
+
+class Batches(Iterable[Batch]):
+    """The examples in order, cut to suit the speed that is measured. The cuts change no result."""
+
+    def __init__(self, target: Target, bounds: Bounds, seed: int, most: int | None) -> None:
+        self.target, self.bounds, self.seed, self.most = target, bounds, seed, most
+        self.size = 1
+        self.ran_out = False
+
+    def adapt(self, tally: Tally) -> None:
+        affordable = int(tally.verdicts.total() * BATCH_SECONDS / max(tally.seconds, 1e-6))
+        self.size = max(1, min(affordable, 2 * self.size))
+
+    def __iter__(self) -> Iterator[Batch]:
+        listed = all_sketches(self.bounds) if self.bounds.denominator else None
+        done = 0
+        while done != self.most:
+            count = self.size if self.most is None else min(self.size, self.most - done)
+            examples = range(done, done + count) if listed is None else list(islice(listed, count))
+            if not examples:
+                break
+            yield Batch(self.target, self.bounds, self.seed, examples)
+            done += len(examples)
+        self.ran_out = listed is not None and next(listed, None) is None

@@ -1,0 +1,122 @@
+"""Every small system, once for each way of renaming its states, actions and observations."""
+
+from collections.abc import Iterator
+from itertools import combinations_with_replacement, permutations, product
+from math import comb, factorial, prod
+from typing import NamedTuple
+
+from psrcheck import limits
+from psrcheck.budget import tick
+from psrcheck.search.space import Bounds
+from psrcheck.strategies.sketches import Row, Sketch, Weights, renumbered, row_of
+
+MOST_SYSTEMS = 10**10
+MOST_TABLE_CELLS = 5_000_000
+_SMALLER = "lower --max-states, --max-observations, --max-actions or --denominator"
+
+_Rest = tuple[Weights, tuple[int, ...], tuple[Weights, ...]]
+"""What a system has beside its rows: the start, the interest and the policy."""
+
+
+class _Renaming(NamedTuple):
+    """For each new number, the old one. `places` says the same of the table, and `rows` renames each row."""
+
+    states: tuple[int, ...]
+    actions: tuple[int, ...]
+    observations: tuple[int, ...]
+    places: list[int]
+    rows: list[int]
+
+    def of(self, rest: _Rest) -> _Rest:
+        start, interest, policy = rest
+        choices = [policy[0], *(policy[o + 1] for o in self.observations)] if policy else []
+        return (
+            tuple(start[i] for i in self.states),
+            renumbered(interest[o] for o in self.observations),
+            tuple(tuple(choice[a] for a in self.actions) for choice in choices),
+        )
+
+
+def require_listable(bounds: Bounds) -> None:
+    """Refuse bounds that no machine would finish, by a low estimate of the number of systems."""
+    n, actions, m, parts = bounds.states, bounds.actions, bounds.observations, bounds.denominator or 1
+    rows, renamings = comb(n * m + parts - 1, parts), prod(map(factorial, (n, actions, m)))
+    policies = comb(actions + parts - 1, parts) ** (m + 1) if bounds.with_policy else 1
+    rests = comb(n + parts - 1, parts) * 2 ** (m - 1) * policies
+    limits.require_within(
+        rows ** (n * actions) * rests // renamings, MOST_SYSTEMS, "or more systems", _SMALLER
+    )
+    limits.require_within(max(rows * renamings, rests), MOST_TABLE_CELLS, "cases to keep in memory", _SMALLER)
+
+
+def all_sketches(bounds: Bounds) -> Iterator[Sketch]:
+    """In order of states, then actions, then observations, so the first counterexample has the fewest."""
+    sizes = (range(1, most + 1) for most in (bounds.states, bounds.actions, bounds.observations))
+    for states, actions, observations in product(*sizes):
+        yield from _of_shape(states, actions, observations, bounds.denominator or 1, bounds.with_policy)
+
+
+def _distributions(count: int, parts: int) -> list[Weights]:
+    return [
+        tuple(map(drawn.count, range(count))) for drawn in combinations_with_replacement(range(count), parts)
+    ]
+
+
+def _partitions(count: int) -> list[tuple[int, ...]]:
+    found: list[tuple[int, ...]] = [(0,)]
+    for _ in range(count - 1):
+        found = [(*numbers, k) for numbers in found for k in range(max(numbers) + 2)]
+    return found
+
+
+def _renamings(n: int, actions: int, m: int, rows: list[Row]) -> Iterator[_Renaming]:
+    number = {row: k for k, row in enumerate(rows)}
+    for states, seen in product(permutations(range(n)), permutations(range(m))):
+        tick()
+        moved = [number[row_of((states.index(j), seen.index(o), w) for j, o, w in row)] for row in rows]
+        for order in permutations(range(actions)):
+            yield _Renaming(states, order, seen, [i * actions + a for i in states for a in order], moved)
+
+
+def _of_shape(n: int, actions: int, m: int, parts: int, with_policy: bool) -> Iterator[Sketch]:
+    """A system stands for its class if its table is the least, and the rest is the least that goes with it."""
+    outcomes = [(j, o, 1) for j in range(n) for o in range(m)]
+    rows = [row_of(drawn) for drawn in combinations_with_replacement(outcomes, parts)]
+    _, *renamings = _renamings(n, actions, m, rows)
+    policies = product(_distributions(actions, parts), repeat=m + 1) if with_policy else [()]
+    rests: list[_Rest] = list(product(_distributions(n, parts), _partitions(m), policies))
+    for table, symmetries in _least_tables((), n * actions, len(rows), renamings):
+        chosen = tuple(tuple(rows[k] for k in table[i * actions : (i + 1) * actions]) for i in range(n))
+        for rest in rests:
+            if all(symmetry.of(rest) >= rest for symmetry in symmetries):
+                yield Sketch(rest[0], chosen, rest[1], rest[2])
+
+
+def _least_tables(
+    table: tuple[int, ...], size: int, rows: int, rivals: list[_Renaming]
+) -> Iterator[tuple[tuple[int, ...], list[_Renaming]]]:
+    """The completions of `table` that no renaming lowers, each with the renamings that leave it as it is."""
+    if len(table) == size:
+        yield table, rivals
+        return
+    tick()
+    for row in range(rows):
+        longer, undecided = (*table, row), []
+        for rival in rivals:
+            difference = _compared(longer, rival)
+            if difference < 0:
+                break
+            if difference == 0:
+                undecided.append(rival)
+        else:
+            yield from _least_tables(longer, size, rows, undecided)
+
+
+def _compared(table: tuple[int, ...], renaming: _Renaming) -> int:
+    """The first difference that renaming makes to the start of a table, or 0 if none shows yet."""
+    for row, place in zip(table, renaming.places, strict=False):
+        if place >= len(table):
+            break
+        if difference := renaming.rows[table[place]] - row:
+            return difference
+    return 0

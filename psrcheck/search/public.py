@@ -1,0 +1,3 @@
+from psrcheck.search.falsifying import falsify
+
+__all__ = ["falsify"]

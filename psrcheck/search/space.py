@@ -1,0 +1,62 @@
+"""The systems that a search ranges over, and the random example that each seed and number stand for."""
+
+from dataclasses import dataclass, field
+from functools import cache
+from random import Random
+
+from psrcheck.model.results import OPTIONAL
+from psrcheck.strategies.families import FAMILIES, Pick, Shape, with_policy
+from psrcheck.strategies.sketches import Sketch
+
+MOST_SIZE = 32
+"""The most states, actions or observations, and the largest denominator, that a search may ask for."""
+WARM_UP = 16
+"""Each so many examples at the start allow one more state and observation."""
+
+# Rare failures need zeros that make some histories impossible, and observations that are still comparable.
+_KINDS = (*FAMILIES, *["halves"] * 16, *["sparse"] * 3, *["cycle"] * 2)
+_FAVOURED = (3, 4)
+
+
+@dataclass(frozen=True)
+class Bounds:
+    """The most states, actions and observations. Every system has a partition of interest.
+
+    In an exhaustive search, every probability is a multiple of 1/`denominator`.
+    """
+
+    states: int
+    actions: int
+    observations: int
+    with_policy: bool
+    denominator: int | None = field(default=None, metadata=OPTIONAL)
+
+
+def random_sketch(bounds: Bounds, seed: int, number: int) -> Sketch:
+    """It depends on nothing but its arguments, so it does not matter which worker draws it."""
+    chance = Random(seed << 64 | number).random
+
+    def pick(count: int) -> int:
+        return int(chance() * count)
+
+    room = 2 + number // WARM_UP
+    states, observations = (_size(pick, min(most, room)) for most in (bounds.states, bounds.observations))
+    # A policy has nothing to choose between with one action. Otherwise few failures need a second one.
+    plain = min(2, bounds.actions) if bounds.with_policy else 1
+    shape = Shape(states, plain if pick(4) else 1 + pick(bounds.actions), observations)
+    family = FAMILIES[_KINDS[pick(len(_KINDS))]]
+    if not (family.fits_states(states) and family.fits_observations(observations)):
+        family = FAMILIES["sparse"]
+    sketch = family.build(pick, shape)._replace(planted=())
+    return with_policy(pick, sketch) if bounds.with_policy else sketch
+
+
+def _size(pick: Pick, most: int) -> int:
+    sizes = _sizes(most)
+    return sizes[pick(len(sizes))]
+
+
+@cache
+def _sizes(most: int) -> tuple[int, ...]:
+    """Every size, with 1 and 2 seldom and the sizes that most counterexamples have often."""
+    return tuple(k for k in range(1, most + 1) for _ in range(8 if k in _FAVOURED else 1 if k < 3 else 3))

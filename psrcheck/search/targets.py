@@ -1,0 +1,167 @@
+"""What a search tries to refute: a statement of the papers, or a user's conjecture. Both can be sent to a worker."""
+
+import sys
+import traceback
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from dataclasses import dataclass
+from functools import lru_cache
+from hashlib import sha256
+from pathlib import Path
+from types import ModuleType
+from typing import Any, NamedTuple
+
+from psrcheck.errors import InputError, UndecidedError, shown, undeclared
+from psrcheck.formats.files import read_text
+from psrcheck.formats.writing import dumps
+from psrcheck.model.results import Decision, Verdict
+from psrcheck.model.system import System
+from psrcheck.statements.catalogue import STATEMENTS, statement_named
+from psrcheck.statements.judging import judgement_of
+from psrcheck.statements.statement import Usage
+from psrcheck.statements.study import Study
+
+CONJECTURE_BYTES = 2**20
+_ANSWERS = 'return True, False, a result of psrcheck, or "not-applicable" where its hypotheses are not met'
+
+Conjecture = Callable[[System], object]
+
+
+class Trial(NamedTuple):
+    """The verdict on one system, and the result that it came in, if any."""
+
+    verdict: Verdict
+    result: Decision | None = None
+    usage: tuple[Usage, ...] = ()
+
+
+@dataclass(frozen=True)
+class BuiltIn:
+    name: str
+
+    def __call__(self, system: System) -> Trial:
+        result = judgement_of(STATEMENTS[self.name], Study(system))
+        return Trial(result.verdict, result, result.usage)
+
+
+@dataclass(frozen=True)
+class Function:
+    """A conjecture given as a function. `path` is its file, for messages."""
+
+    name: str
+    function: Conjecture
+    path: str | None
+
+    def __call__(self, system: System) -> Trial:
+        try:
+            answer = self.function(system)
+        except UndecidedError:
+            return Trial(Verdict.UNKNOWN)
+        except (Exception, SystemExit) as error:
+            if isinstance(error, getattr(sys.modules.get("hypothesis.errors"), "UnsatisfiedAssumption", ())):
+                return Trial(Verdict.NOT_APPLICABLE)
+            hint = "; to state a counterexample, return False" if isinstance(error, AssertionError) else ""
+            message = (
+                f"the conjecture raised {_described(error)}{hint}. It was given this system:\n{dumps(system)}"
+            )
+            raise InputError(message.rstrip(), "conjecture", _place(error, self.path)) from error
+        return self._read(answer)
+
+    def _read(self, answer: object) -> Trial:
+        if isinstance(answer, Decision):
+            return Trial(Verdict.UNKNOWN if answer.verdict is Verdict.NOT_REFUTED else answer.verdict, answer)
+        if isinstance(answer, bool | getattr(sys.modules.get("numpy"), "bool_", bool)):
+            return Trial(Verdict.of(bool(answer)))
+        if isinstance(answer, str) and answer in set(Verdict) - {Verdict.NOT_REFUTED}:
+            return Trial(Verdict(answer))
+        raise InputError(
+            f"the conjecture returned {shown(repr(answer))}; {_ANSWERS}", "conjecture", self.name
+        )
+
+
+@dataclass(frozen=True)
+class InFile:
+    """A conjecture in a file. It carries the source, so that a worker needs no copy of the file."""
+
+    path: str
+    function: str
+    source: str
+    folder: str
+
+    @property
+    def name(self) -> str:
+        return f"{Path(self.path).name}:{self.function}"
+
+    def __call__(self, system: System) -> Trial:
+        # Standard output is for the result alone.
+        with redirect_stdout(sys.stderr):
+            return _loaded(self)(system)
+
+
+Target = BuiltIn | Function | InFile
+
+
+@lru_cache(maxsize=8)
+def _loaded(target: InFile) -> Function:
+    """Run the file as Python runs a script, with its folder on the path, but not as `__main__`."""
+    module = ModuleType(f"conjecture_{sha256(target.source.encode()).hexdigest()[:12]}")
+    module.__file__ = str(Path(target.folder, Path(target.path).name))
+    sys.modules[module.__name__] = module
+    if target.folder not in sys.path:
+        sys.path.append(target.folder)
+    try:
+        exec(compile(target.source, target.path, "exec"), vars(module))
+    except (Exception, SystemExit) as error:
+        message = f"running the file raised {_described(error)}; correct it"
+        raise InputError(message, "conjecture", _place(error, target.path)) from error
+    functions = {name: value for name, value in vars(module).items() if callable(value)}
+    if target.function not in functions:
+        own = (
+            name for name, value in functions.items() if getattr(value, "__module__", None) == module.__name__
+        )
+        raise undeclared("function", target.function, own, target.path)
+    return Function(target.name, functions[target.function], target.path)
+
+
+def _described(error: BaseException) -> str:
+    text = error.msg if isinstance(error, SyntaxError) else str(error)
+    return type(error).__name__ + (f": {text}" if text else "")
+
+
+def _place(error: BaseException, path: str | None) -> str | None:
+    """The last line of the user's file that was running."""
+    lines: list[Any] = [
+        frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == path
+    ]
+    if isinstance(error, SyntaxError) and error.filename == path and error.lineno:
+        lines.append(error.lineno)
+    return f"{path}:{lines[-1]}" if lines else path
+
+
+def target_of(statement: str | Conjecture) -> Target:
+    """Read an id, `FILE.py:FUNCTION`, or a function."""
+    if callable(statement):
+        path = getattr(getattr(statement, "__code__", None), "co_filename", None)
+        return Function(getattr(statement, "__name__", "conjecture"), statement, path)
+    path, _, function = str(statement).rpartition(":")
+    if str(statement).lower().endswith(".py"):
+        raise InputError(
+            f"{shown(statement)} names no function; write it like {statement}:conjecture", "usage"
+        )
+    if not path:
+        found = statement_named(str(statement))
+        if not found.refutable:
+            raise InputError(
+                f"{found.id} says that an example exists, which no system can refute; "
+                f"`psrcheck theorems --statement {found.id} --verbose` shows one",
+                "usage",
+            )
+        return BuiltIn(found.id)
+    if not path.lower().endswith(".py"):
+        raise InputError(
+            f"{shown(statement)} is neither a statement's id nor FILE.py:FUNCTION; give one", "usage"
+        )
+    target = InFile(path, function, read_text(path, limit=CONJECTURE_BYTES), str(Path(path).resolve().parent))
+    with redirect_stdout(sys.stderr):
+        _loaded(target)
+    return target

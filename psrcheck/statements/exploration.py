@@ -1,0 +1,115 @@
+"""Bowling et al., section 5: combining estimates, and the linear program for exploration."""
+
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from math import comb
+
+from psrcheck.estimation.combination import combine
+from psrcheck.statements.estimators import REACHED, reached
+from psrcheck.statements.questions import SAMPLES, Question, chances, scope
+from psrcheck.statements.statement import Outcome, UnmetError, Usage, statement
+from psrcheck.statements.study import Study
+
+VARIES = "some estimate has a positive variance"
+
+
+@statement(
+    "bowling.combination",
+    "Section 5.1",
+    "Weights in proportion to inverse variances give the least variance, and inverse variances add up.",
+    hypotheses=["the estimates are uncorrelated", "the weights are fixed", VARIES],
+    judged="For a known-policy estimate under each policy and another from one uniform trajectory, the weights "
+    "are at the vertex of the parabola of Equation 7, and its value there is the printed one.",
+)
+def combination(study: Study) -> Outcome:
+    met = False
+    for question in reached(study):
+        words = question.history, question.history + question.test
+        uniform = (chances(study, "uniform", word) for word in words)
+        first = question.variance(SAMPLES[-1])
+        second = Question(study, "uniform", question.history, question.test, *uniform).variance(1)
+        if not (first and second):
+            continue
+        met, result = True, combine([question.prediction] * 2, [first, second])
+        below, here, above = (
+            weight**2 * first + (1 - weight) ** 2 * second
+            for weight in (result.weights[0] + shift for shift in (-1, 0, 1))
+        )
+        if not (below == above > here == result.variance == 1 / (1 / first + 1 / second)):
+            witness = question.witness(SAMPLES[-1], "combined variance", here, 1 / (1 / first + 1 / second))
+            return Outcome(False, f"the weight {result.weights[0]} does not give the least variance", witness)
+    if not met:
+        raise UnmetError("no short estimate has a positive variance")
+    return Outcome(True, scope=scope(study))
+
+
+@statement(
+    "bowling.exploration-bound",
+    "Section 5.2",
+    "With k new trajectories and an earlier variance v, √E[1/variance] ≥ (√(1/v) + 2·√(k·p(h))·π(ht))/√2.",
+    hypotheses=[REACHED, VARIES],
+    judged="Each link of the chain holds, with π(t|h)² in its first line. The roots are compared by squaring, "
+    "for three values of 1/v.",
+)
+def exploration_bound(study: Study) -> Outcome:
+    most = None
+    for question in reached(study):
+        for k in SAMPLES if question.variance(1) else ():
+            chain = _chain(question, k)
+            usage = Usage("lower bound on E[1/variance]", chain[-1], chain[0], "its exact value")
+            roots = all(_root_bound(prior, chain[0], chain[-1]) for prior in (0, 1, chain[-1]))
+            if not (chain[0] >= chain[1] == chain[2] >= chain[3] and roots):
+                witness = question.witness(k, "expected inverse variance", chain[0], chain[-1])
+                return Outcome(False, "the chain is " + ", ".join(map(str, chain)), witness, usage=(usage,))
+            most = usage if most is None or usage.share > most.share else most
+    if most is None:
+        raise UnmetError("no short estimate has a positive variance")
+    return Outcome(True, usage=(most,), scope=scope(study))
+
+
+def _chain(question: Question, k: int) -> list[Fraction]:
+    """What k trajectories add to the expected inverse variance, and the three lines below it."""
+    (p, pi), test = question.before, question.policy_probability
+    visits = {n: comb(k, n) * (p * pi) ** n * (1 - p * pi) ** (k - n) for n in range(1, k + 1)}
+    return [
+        sum((chance / question.variance(n) for n, chance in visits.items()), Fraction(0)),
+        sum((chance * 4 * n * test**2 for n, chance in visits.items()), Fraction(0)),
+        4 * k * p * pi * test**2,
+        4 * k * p * question.after.policy**2,
+    ]
+
+
+def _root_bound(prior: Fraction | int, gain: Fraction, bound: Fraction) -> bool:
+    """Whether √(prior + gain) ≥ (√prior + √bound)/√2."""
+    slack = 2 * (prior + gain) - prior - bound
+    return slack >= 0 and slack**2 >= 4 * prior * bound
+
+
+@statement(
+    "bowling.sequence-form",
+    "Section 5.2, the constraints",
+    "Constraints 1 to 3 describe a policy.",
+    judged="Doubling the weight of the first action, at the cost of the last, gives no solution with a negative π.",
+    refuted_by="switch",
+    repair="Add the constraint π(h) ≥ 0.",
+)
+def sequence_form(study: Study) -> Outcome:
+    actions, observations = study.system.actions, study.system.observations
+    weights = dict.fromkeys(actions, Fraction(0))
+    weights[actions[0]] += 2
+    weights[actions[-1]] -= 1
+    study.spend(len(actions) * len(observations), "checking the constraints")
+    solution = {(action, seen): weights[action] for action in actions for seen in observations}
+    if _meets_constraints(solution, actions, observations) and min(weights.values()) < 0:
+        finding = "drawing each action with these weights meets the constraints, and one is negative"
+        return Outcome(False, finding, {"weights": weights})
+    return Outcome(True, "with one action, the only solution is π(h) = 1")
+
+
+def _meets_constraints(
+    step: Mapping[tuple[str, str], Fraction], actions: Sequence[str], observations: Sequence[str]
+) -> bool:
+    """Constraints 2 and 3 at every history, for π(empty) = 1 and π(hao) = π(h)·step[a, o]."""
+    return all(sum(step[a, o] for a in actions) == 1 for o in observations) and all(
+        step[a, o] == step[a, observations[0]] for a, o in step
+    )

@@ -1,0 +1,174 @@
+"""Talvitie, Wolfe and Singh: the statements about given pairs of histories, Lemma 2 and Theorem 3."""
+
+from collections.abc import Hashable, Iterator
+from itertools import combinations
+from math import comb
+from random import Random
+
+from psrcheck.aggregation.accuracy import Disagreement, Judge
+from psrcheck.dynamics.automata import aggregated
+from psrcheck.linalg.automaton import Path, Product, Walk
+from psrcheck.linalg.closure import closure
+from psrcheck.linalg.field import Vector, export
+from psrcheck.linalg.sparse import dot, outer, scaled, total
+from psrcheck.linalg.subspace import Subspace
+from psrcheck.model.partition import block_numbers
+from psrcheck.model.results import Witness
+from psrcheck.model.words import Letter, word_of
+from psrcheck.statements.lengths import history_usage
+from psrcheck.statements.statement import Outcome, UnmetError, statement, within
+from psrcheck.statements.study import INTEREST, Study
+
+HYBRID_LENGTH = 4
+HYBRID_PAIRS = 5_000
+LONG_PAIRS = 4
+
+
+@statement(
+    "talvitie.lemma-2",
+    "Lemma 2",
+    "Two histories agree if each hybrid between them agrees with the next.",
+    hypotheses=[INTEREST, "every hybrid is possible"],
+    judged="Where two short histories in a set history disagree, a step at which they differ is a violation "
+    "of at most their length.",
+)
+def lemma_2(study: Study) -> Outcome:
+    judge, violations, met, length = study.judge(), study.violations(), 0, 0
+    for length, groups in enumerate(_set_histories(study), 1):
+        for group in groups:
+            for first, second in combinations(group, 2):
+                if any(first[:k] + second[k:] not in group for k in range(1, length)):
+                    continue
+                met += 1
+                steps = (sorted((x[1][0], y[1][0])) for x, y in zip(first, second, strict=True))
+                found = (violations.get((one, other)) for one, other in steps)
+                if group[first] != group[second] and not any(
+                    violation and len(violation.histories[0]) <= length for violation in found
+                ):
+                    witness = judge.witness(study.system, Disagreement(first, second))
+                    return Outcome(False, "the ends disagree, and no step is a violation", witness)
+    if not met:
+        raise UnmetError(
+            f"no two histories of up to {length} steps in a set history have only possible hybrids"
+        )
+    return Outcome(True, scope=f"histories up to length {length}")
+
+
+def _set_histories(study: Study) -> Iterator[list[dict[Path, Hashable]]]:
+    """For each length that has few enough pairs, the members of each set history with their predictions."""
+    number, tests = block_numbers(study.interest), study.judge().tests
+    level: list[dict[Path, Vector]] = [{(): study.primitive.start}]
+    for length in range(HYBRID_LENGTH):
+        groups: dict[tuple[int, int, int], dict[Path, Vector]] = {}
+        size = 0
+        for k, group in enumerate(level):
+            for path, row in group.items():
+                for (a, seen), image in study.primitive.images(row):
+                    members = groups.setdefault((k, a, number[seen[0]]), {})
+                    members[*path, (a, seen)] = image
+                    size += len(members)
+                if length and size > HYBRID_PAIRS * study.effort:
+                    return
+        level = list(groups.values())
+        study.spend(5 * sum(comb(len(group), 2) for group in level), "comparing the histories")
+        yield [
+            {path: tests.signature(row) for path, row in group.items()} for group in level if len(group) > 1
+        ]
+
+
+@statement(
+    "talvitie.theorem-3",
+    "Theorem 3",
+    "Two histories that disagree on a test have a subsequence shorter than n² that disagrees on it.",
+    hypotheses=["some two histories with the same actions disagree"],
+    judged="The shortest pair of any length that disagrees is within the bound, and so is the shortest "
+    "subsequence of a few fixed pairs of length n².",
+)
+def theorem_3(study: Study) -> Outcome:
+    judge = study.judge_for(study.singletons)
+    shortest = _shortest_disagreement(study, judge)
+    if shortest is None:
+        raise UnmetError("all histories with the same actions agree on every test")
+    longest, witness = len(shortest.first), judge.witness(study.system, shortest)
+    length, tried = study.dimension() ** 2, 0
+    for number in range(LONG_PAIRS):
+        pair, rows = _long_pair(study, judge, length, Random(number))
+        if found := judge.tests.separating(*rows):
+            test, one, other = found
+            needed = _shortest_subsequence(study, pair, Walk(judge.tests.backward)[test[::-1]])
+            tried += 1
+            if needed > longest:
+                histories = word_of(study.system, pair.first), word_of(study.system, pair.second)
+                witness = Witness(histories, word_of(study.system, test), (export(one), export(other)))
+                longest = needed
+    scope = "the shortest pair that disagrees" + (f", and {tried} of length {length}" if tried else "")
+    return within([history_usage(study, longest)], witness, scope=scope)
+
+
+def _shortest_disagreement(study: Study, judge: Judge) -> Disagreement | None:
+    """Shorter histories with the same actions all agree, so such a pair need differ only in its last step."""
+    everything = tuple(range(len(study.singletons)))
+    lumped = aggregated(study.primitive, (everything,))
+    means, signature = Walk(lumped), judge.tests.signature
+    partner = {letter: (letter[0], everything) for letter in study.primitive.letters}
+
+    def differs(path: Path) -> bool:
+        return signature(judge.rows[path]) != signature(means[tuple(partner[letter] for letter in path)])
+
+    found = closure(Product(study.primitive, lumped, partner), stop=differs, shortest=True)
+    if not found.stopped:
+        return None
+    history = found.words[-1]
+    rival = next(
+        (*history[:-1], letter)
+        for letter, row in study.primitive.images(judge.rows[history[:-1]])
+        if letter[0] == history[-1][0] and signature(row) != signature(judge.rows[history])
+    )
+    return Disagreement(history, rival)
+
+
+def _moves(study: Study, belief: Vector) -> list[tuple[Letter, Vector]]:
+    products = sum(len(row) for i in belief for _, row in study.primitive.fanout[i])
+    words = 1 + max(value.height_bits() for value in belief.values()) // 64
+    study.spend(products * words + 10, "following histories of length n²")
+    return study.primitive.images(belief)
+
+
+def _long_pair(study: Study, judge: Judge, length: int, order: Random) -> tuple[Disagreement, list[Vector]]:
+    """Two possible histories with the same actions, and their beliefs. Each step keeps them apart if it can."""
+    first, second, beliefs = [], [], [study.primitive.start] * 2
+    for _ in range(length):
+        left, right = (_moves(study, belief) for belief in beliefs)
+        for _ in range(4):
+            letter, x = order.choice(left)
+            partner, y = order.choice([move for move in right if move[0][0] == letter[0]])
+            if judge.tests.signature(x) != judge.tests.signature(y):
+                break
+        first.append(letter)
+        second.append(partner)
+        beliefs = [scaled(row, 1 / total(row)) for row in (x, y)]
+    return Disagreement(tuple(first), tuple(second)), beliefs
+
+
+def _shortest_subsequence(study: Study, pair: Disagreement, column: Vector) -> int:
+    """The least length of a subsequence whose two histories disagree on the test with this column.
+
+    Disagreement is linear in x ⊗ y. So a subsequence can be dropped when that lies in the span of others of its
+    length which end no later.
+    """
+    primitive = study.primitive
+    level = [(-1, primitive.start, primitive.start)]
+    for length in range(1, len(pair.first)):
+        span, following = Subspace(), []
+        for position, (letter, partner) in enumerate(zip(*pair, strict=True)):
+            for end, before, beside in level:
+                if end >= position:
+                    break
+                x, y = primitive.image(before, letter), primitive.image(beside, partner)
+                if dot(x, column) * total(y) != dot(y, column) * total(x):
+                    return length
+                study.spend(len(x) * len(y) * (len(span) + 1) + 5, "searching the subsequences")
+                if span.add(outer(x, y, primitive.size)):
+                    following.append((position, x, y))
+        level = following
+    return len(pair.first)

@@ -1,0 +1,217 @@
+"""`theorems`: the statements on one system or, with none, the ledger."""
+
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from psrcheck.budget import Progress, budget, tick
+from psrcheck.errors import InputError, UndecidedError, shown
+from psrcheck.estimation.estimators import read_count
+from psrcheck.model.partition import PartitionLike
+from psrcheck.model.results import OPTIONAL, Decision, Verdict
+from psrcheck.model.system import System
+from psrcheck.statements.catalogue import shipped_systems, statement_named, statements_named
+from psrcheck.statements.statement import Judgement, Statement, Status, UnmetError, Usage, worst
+from psrcheck.statements.study import Study
+
+MOST_EFFORT = 10**9
+_DOCUMENTED = {
+    Status.EXPECTED: Verdict.NOT_REFUTED,
+    Status.FALSE: Verdict.FAILS,
+    Status.EXISTS: Verdict.HOLDS,
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry(Judgement):
+    """A line of the ledger: the verdict on the shipped `systems`, and the `documented` one."""
+
+    documented: Verdict
+    systems: tuple[str, ...]
+    repair: str | None = field(default=None, metadata=OPTIONAL)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Theorems(Decision):
+    """On a system it fails if any statement does. The ledger holds if every entry is as documented."""
+
+    statements: tuple[Judgement, ...]
+
+    def __getitem__(self, id: str) -> Judgement:
+        return {entry.id: entry for entry in self.statements}[statement_named(id).id]
+
+
+def judgement_of(statement: Statement, study: Study) -> Judgement:
+    """Judge one statement on a fresh budget of work."""
+    study.left = study.allowance
+    try:
+        with budget(None, study.hear):
+            tick()
+            outcome = statement.decide(study)
+    except UnmetError as error:
+        return _judgement(statement, verdict=Verdict.NOT_APPLICABLE, reason=str(error))
+    except UndecidedError as error:
+        return _judgement(statement, verdict=Verdict.UNKNOWN, reason=str(error))
+    details = outcome._asdict()
+    return _judgement(statement, verdict=Verdict.of(details.pop("holds")), **details)
+
+
+def _judgement(statement: Statement, **details: Any) -> Judgement:
+    return Judgement(
+        id=statement.id,
+        source=statement.source,
+        wording=statement.wording,
+        hypotheses=statement.hypotheses,
+        judged=statement.judged,
+        **details,
+    )
+
+
+def _study(system: System, interest: PartitionLike | None, effort: int) -> Study:
+    if not isinstance(system, System):
+        raise InputError(f"{shown(system)} is not a system; read one with psrcheck.load")
+    study = Study(system.with_interest(interest), read_count(effort, "units of effort", MOST_EFFORT))
+    if not study.primitive.is_rational:
+        raise InputError("the statements are judged on numbers; fix each parameter, as in --set p=1/3")
+    return study
+
+
+def check_statement(
+    system: System,
+    statement: str,
+    *,
+    interest: PartitionLike | None = None,
+    effort: int = 1,
+    timeout: float | None = None,
+) -> Judgement:
+    """Judge one statement of the papers, such as `talvitie.lemma-7`, on a system, as `theorems` does.
+
+    >>> import psrcheck
+    >>> result = psrcheck.check_statement(psrcheck.load("ring:3"), "talvitie.lemma-7")
+    >>> result.verdict, result.usage[0].used, result.usage[0].limit
+    ('holds', 13, 24)
+    """
+    with budget(timeout):
+        return judgement_of(statement_named(statement), _study(system, interest, effort))
+
+
+def theorems(
+    system: System | None = None,
+    *,
+    statements: str | Iterable[str] | None = None,
+    interest: PartitionLike | None = None,
+    effort: int = 1,
+    timeout: float | None = None,
+    progress: Progress | None = None,
+) -> Theorems:
+    """Judge the statements of Talvitie et al. and Bowling et al. on a system or, with none, recompute the ledger.
+
+    Each one `holds`, `fails` with a witness, is `not-applicable` for want of a hypothesis, or is `unknown`.
+    Each has a fixed budget of work, which `effort` multiplies, and an equal share of `timeout`. `statements`
+    picks some by id, or by the names `talvitie` and `bowling`.
+
+    >>> import psrcheck
+    >>> result = psrcheck.theorems(psrcheck.load("specs/intransitive.yaml"), statements="talvitie")
+    >>> [entry.id for entry in result.statements if entry.verdict == "fails"]
+    ['talvitie.transitivity', 'talvitie.safe-split']
+    >>> result["talvitie.lemma-7"].verdict
+    'holds'
+    """
+    chosen = statements_named(statements)
+    with budget(timeout, progress):
+        if system is not None:
+            found = _in_turn(chosen, _study(system, interest, effort), timeout)
+            return _summary(found, [entry.verdict for entry in found])
+        if interest is not None:
+            raise InputError(
+                "a partition of interest needs a model; name one, or leave the partition out", "usage"
+            )
+        studies = {name: _study(shipped, None, effort) for name, shipped in shipped_systems().items()}
+        entries = [_entry(statement, studies) for statement in chosen]
+    agreement = [
+        entry.verdict if entry.verdict is Verdict.UNKNOWN else Verdict.of(entry.verdict is entry.documented)
+        for entry in entries
+    ]
+    return _summary(entries, agreement)
+
+
+def _summary(found: Iterable[Judgement], verdicts: list[Verdict]) -> Theorems:
+    verdict = worst(verdicts)
+    reason = f"{verdicts.count(verdict)} of the statements were not decided" if verdict == "unknown" else None
+    return Theorems(verdict=verdict, reason=reason, statements=tuple(found))
+
+
+def _in_turn(chosen: list[Statement], study: Study, timeout: float | None) -> list[Judgement]:
+    """Each statement gets an equal share of the time left. Those that it cut short then share what remains."""
+    ends = None if timeout is None else time.monotonic() + timeout
+    found: dict[str, Judgement] = {}
+    waiting = chosen
+    for _ in range(2):
+        late = []
+        for done, statement in enumerate(waiting):
+            share = None if ends is None else max(ends - time.monotonic(), 0) / (len(waiting) - done)
+            with budget(share):
+                found[statement.id] = _announced(statement, study)
+                if found[statement.id].verdict is Verdict.UNKNOWN and _is_late():
+                    late.append(statement)
+                    reason = (
+                        f"its share of the time limit of {timeout:g} s ran out" if share is not None else None
+                    )
+                    found[statement.id] = _judgement(
+                        statement, verdict=Verdict.UNKNOWN, reason=reason or found[statement.id].reason
+                    )
+        waiting = late
+    return list(found.values())
+
+
+def _is_late() -> bool:
+    try:
+        tick()
+    except UndecidedError:
+        return True
+    return False
+
+
+def _announced(statement: Statement, study: Study) -> Judgement:
+    try:
+        tick(statement.id)
+    except UndecidedError as error:
+        return _judgement(statement, verdict=Verdict.UNKNOWN, reason=str(error))
+    return judgement_of(statement, study)
+
+
+def _entry(statement: Statement, studies: dict[str, Study]) -> Entry:
+    """A false statement is judged on its counterexample, one of existence on its examples, the rest on all."""
+    found = {name: _announced(statement, studies[name]) for name in statement.examples or studies}
+    met = {name: result for name, result in found.items() if result.verdict is not Verdict.NOT_APPLICABLE}
+    verdict = worst(result.verdict for result in met.values())
+    if verdict is not Verdict.HOLDS:
+        name = next(name for name, result in met.items() if result.verdict is verdict)
+        return _as_entry(statement, met[name], (name,))
+    if statement.status is Status.EXPECTED and met:
+        usage = closest(bound for result in met.values() for bound in result.usage)
+        return _as_entry(
+            statement, _judgement(statement, verdict=Verdict.NOT_REFUTED, usage=usage), tuple(met)
+        )
+    if all(result.witness is not None for result in found.values()):
+        return _as_entry(statement, next(iter(found.values())), tuple(found))
+    missed = _judgement(statement, verdict=Verdict.NOT_APPLICABLE, reason="no shipped system shows it")
+    return _as_entry(statement, missed, tuple(found))
+
+
+def _as_entry(statement: Statement, result: Judgement, systems: tuple[str, ...]) -> Entry:
+    details = {entry.name: getattr(result, entry.name) for entry in fields(result)}
+    return Entry(
+        **details, documented=_DOCUMENTED[statement.status], systems=systems, repair=statement.repair
+    )
+
+
+def closest(usage: Iterable[Usage]) -> tuple[Usage, ...]:
+    """For each quantity, the use that comes closest to its bound, and of those the largest."""
+    most: dict[str, Usage] = {}
+    for bound in usage:
+        most[bound.quantity] = max(
+            most.get(bound.quantity, bound), bound, key=lambda use: (use.share, use.used)
+        )
+    return tuple(most.values())

@@ -1,0 +1,238 @@
+"""Talvitie, Wolfe and Singh: the bounds on ranks and on the lengths of histories and tests."""
+
+from collections.abc import Iterator
+from itertools import combinations, groupby
+
+from psrcheck.aggregation.masks import components, mask_of, members_of
+from psrcheck.aggregation.merging import merged
+from psrcheck.aggregation.pairs import Violation
+from psrcheck.aggregation.supports import covering_histories
+from psrcheck.dynamics.automata import aggregated
+from psrcheck.dynamics.rank import hankel_rank
+from psrcheck.linalg.automaton import Automaton
+from psrcheck.linalg.field import Matrix
+from psrcheck.linalg.sparse import outer
+from psrcheck.model.partition import Blocks, block_numbers
+from psrcheck.model.results import Witness
+from psrcheck.model.words import word_of
+from psrcheck.statements.facts import predictions
+from psrcheck.statements.statement import Outcome, UnmetError, Usage, statement, within
+from psrcheck.statements.study import INTEREST, VIOLATION, Study, refinements_of
+
+
+def history_usage(study: Study, length: int) -> Usage:
+    return Usage("history length", length, study.dimension() ** 2 - 1, "n² − 1")
+
+
+def _history_length(witness: Witness) -> int:
+    return len(witness.histories[0])
+
+
+@statement(
+    "talvitie.theorem-1",
+    "Theorem 1",
+    "Tests up to length n and histories shorter than n² decide accuracy.",
+    hypotheses=[INTEREST, "all pairs of histories in a set history are compared"],
+    judged="For every refinement that is not accurate, the shortest witness of any length is within both bounds.",
+)
+def theorem_1(study: Study) -> Outcome:
+    history = test = 0
+    for blocks, witness in _finest_inaccurate(study):
+        history, test = max(history, _history_length(witness)), max(test, len(witness.test))
+        if history >= study.dimension() ** 2 or test > study.dimension():
+            return within(_both(study, history, test), witness, partition=study.partition(blocks))
+    return Outcome(True, usage=_both(study, history, test))
+
+
+def _both(study: Study, history: int, test: int) -> tuple[Usage, Usage]:
+    return history_usage(study, history), Usage("test length", test, study.dimension(), "n")
+
+
+def _finest_inaccurate(study: Study) -> Iterator[tuple[Blocks, Witness]]:
+    """Refinements and shortest witnesses. Each inaccurate refinement is coarser than one, and shares its witness."""
+    judge, violations = study.judge(), study.violations()
+    accepted = [block_numbers(blocks) for blocks in study.relation().accurate]
+    mergeable = [0] * len(study.singletons)
+    for one, other in study.relation().pairs():
+        violation = violations.get((one, other))
+        if violation and _history_length(violation) == 1:
+            yield study.merging(one, other), violation
+        elif not any(number[one] == number[other] for number in accepted) and (
+            found := study.disagreement(study.merging(one, other))
+        ):
+            yield study.merging(one, other), judge.witness(study.system, found)
+        else:
+            mergeable[one] |= 1 << other
+            mergeable[other] |= 1 << one
+    ceiling = components(study.interest, mergeable.__getitem__)
+    if study.disagreement(ceiling):
+        study.require_few_refinements(ceiling)
+        for blocks in refinements_of(ceiling):
+            if found := study.disagreement(blocks):
+                yield blocks, judge.witness(study.system, found)
+
+
+@statement(
+    "talvitie.theorem-4",
+    "Theorem 4",
+    "The shortest violation can be quadratic in n.",
+    hypotheses=[INTEREST, VIOLATION],
+    judged="The system is an example if its shortest violation has the printed length, (n² + 1)/2, or more.",
+    shown_by=[f"ring:{k}" for k in range(2, 7)],
+    refutable=False,
+)
+def theorem_4(study: Study) -> Outcome:
+    witness = min(study.require_violations().values(), key=_history_length)
+    length, n = _history_length(witness), study.dimension()
+    finding = f"the shortest violation has length {length}, with n = {n}"
+    if 2 * length < n**2 + 1:
+        raise UnmetError(f"the system is no example: {finding}")
+    return Outcome(True, finding, witness, usage=(history_usage(study, length),))
+
+
+@statement(
+    "talvitie.lemma-4",
+    "Lemma 4",
+    "Set tests up to length n̄ span the set test matrix.",
+    hypotheses=[INTEREST],
+    judged="The longest test in a shortest basis of the whole matrix is within the bound.",
+)
+def lemma_4(study: Study) -> Outcome:
+    longest = study.core_set_tests()[-1][::-1]
+    usage = Usage("test length", len(longest), study.set_test_dimension(), "n̄")
+    return within([usage], {"test": word_of(study.system, longest)})
+
+
+@statement(
+    "talvitie.lemma-5",
+    "Lemma 5",
+    "Set tests up to length n̄ find every violation.",
+    hypotheses=[INTEREST, VIOLATION],
+    judged="At the shortest violation of each pair, the shortest test of any length is within the bound.",
+)
+def lemma_5(study: Study) -> Outcome:
+    witness = max(study.require_violations().values(), key=lambda violation: len(violation.test))
+    return within([Usage("test length", len(witness.test), study.set_test_dimension(), "n̄")], witness)
+
+
+@statement(
+    "talvitie.lemma-6",
+    "Lemma 6",
+    "The rank of D² is at most n².",
+    judged="The rank of the whole of D², from two copies of the system that move independently, is within the bound.",
+)
+def lemma_6(study: Study) -> Outcome:
+    size = study.primitive.size
+    study.spend(2 * size * study.primitive.entries + size**6 // 200, "the rank of D²")
+    rank = hankel_rank(_squared(study.primitive))
+    return within([Usage("rank of D²", rank, study.dimension() ** 2, "n²")], {"rank": rank})
+
+
+def _squared(single: Automaton) -> Automaton:
+    """The automaton whose value is p(u)·p(v), where a letter moves either the first copy or the second."""
+    size = single.size
+    matrices: dict[object, Matrix] = {}
+    for letter, matrix in single.matrices.items():
+        for side, (moving, resting) in enumerate([(size, 1), (1, size)]):
+            matrices[side, letter] = {
+                i * moving + k * resting: {j * moving + k * resting: value for j, value in row.items()}
+                for i, row in matrix.items()
+                for k in range(size)
+            }
+    start, final = (outer(vector, vector, size) for vector in (single.start, single.final))
+    return Automaton(size**2, start, matrices, final)
+
+
+def _latest_violation(study: Study) -> Violation:
+    return max(study.require_violations().values(), key=_history_length)
+
+
+@statement(
+    "talvitie.lemma-7",
+    "Lemma 7",
+    "A pair with a violation has one at a history shorter than n².",
+    hypotheses=[INTEREST, VIOLATION],
+    judged="The shortest violation of each pair, of any length, is within the bound.",
+)
+def lemma_7(study: Study) -> Outcome:
+    witness = _latest_violation(study)
+    return within([history_usage(study, _history_length(witness))], witness)
+
+
+@statement(
+    "talvitie.nbar-squared",
+    "Section 3.2, an open question",
+    "Histories up to length n̄² find every pair with a violation.",
+    hypotheses=[INTEREST, VIOLATION],
+    judged="The shortest violation of each pair, of any length, is within the bound.",
+    refuted_by="late-violation",
+    repair="No function of n̄ bounds the length. The bound in n, Lemma 7, stands.",
+)
+def nbar_squared(study: Study) -> Outcome:
+    witness, size = _latest_violation(study), study.set_test_dimension()
+    usage = Usage("history length", _history_length(witness), size**2, "n̄²")
+    return within([usage], witness, facts=({"set_test_dimension": str(size)}, *predictions(witness)))
+
+
+@statement(
+    "talvitie.lemma-8",
+    "Lemma 8",
+    "Two comparable observations can both follow some history shorter than n².",
+    hypotheses=["some two observations are comparable"],
+    judged="For every comparable pair, the shortest history that both can follow is within the bound.",
+)
+def lemma_8(study: Study) -> Outcome:
+    compared, latest = [1 << o for o in range(len(study.singletons))], None
+    everything = (1 << len(compared)) - 1
+    for path, _, letters in covering_histories(study.primitive):
+        for _, steps in groupby(letters, key=lambda letter: letter[0]):
+            following = mask_of(o for _, (o,) in steps)
+            for o in members_of(following):
+                for other in members_of(following & ~compared[o]):
+                    latest = path, o, other
+                    break
+                compared[o] |= following
+        if all(mask == everything for mask in compared):
+            break
+    if latest is None:
+        raise UnmetError("no two observations are comparable")
+    path, *pair = latest
+    labels = [study.system.observations[o] for o in sorted(pair)]
+    witness = {"history": word_of(study.system, path), "observations": labels}
+    return within([history_usage(study, len(path))], witness)
+
+
+@statement(
+    "talvitie.rank-order",
+    "Sections 1.1 and 3.1, and the proof of Lemma 3",
+    "n̂ ≤ n̄ ≤ n ≤ the number of states, and refining never lowers n̂.",
+    hypotheses=[INTEREST],
+    judged="The four numbers are in order, and no merge of two blocks of any refinement raises n̂.",
+)
+def rank_order(study: Study) -> Outcome:
+    ranks: dict[Blocks, int] = {}
+
+    def rank(blocks: Blocks) -> int:
+        if blocks not in ranks:
+            study.pass_over_edges("the dimension of every refinement", 3)
+            ranks[blocks] = hankel_rank(aggregated(study.primitive, blocks))
+        return ranks[blocks]
+
+    set_tests, n = study.set_test_dimension(), study.dimension()
+    usage = (
+        Usage("n̂", rank(study.interest), set_tests, "n̄"),
+        Usage("n̄", set_tests, n, "n"),
+        Usage("n", n, len(study.system.states), "the number of states"),
+    )
+    ordered = within(usage, {bound.quantity: bound.used for bound in usage})
+    if not ordered.holds:
+        return ordered
+    study.require_few_refinements(study.interest)
+    number = block_numbers(study.interest)
+    for fine in refinements_of(study.interest):
+        for one, other in combinations(fine, 2):
+            if number[one[0]] == number[other[0]] and rank(coarse := merged(fine, one, other)) > rank(fine):
+                finding = f"refining {study.partition(coarse)} lowers n̂ from {rank(coarse)} to {rank(fine)}"
+                witness = {"coarser": study.partition(coarse), "dimensions": [rank(coarse), rank(fine)]}
+                return Outcome(False, finding, witness, study.partition(fine), usage)
+    return ordered

@@ -1,0 +1,177 @@
+"""The policies, histories and tests that the statements of Bowling et al. are judged on."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
+
+from psrcheck.errors import UndecidedError
+from psrcheck.estimation.blindness import Blindness, check_blindness
+from psrcheck.estimation.estimators import EstimatorResult, estimator
+from psrcheck.linalg.automaton import Path
+from psrcheck.linalg.field import ONE, ZERO, Number, Scalar, Vector, export
+from psrcheck.linalg.sparse import total
+from psrcheck.model.results import Result
+from psrcheck.model.words import Word, word_of
+from psrcheck.statements.study import Study, fact
+
+SAMPLES = (1, 2, 3)
+STEPS = 3
+FEW_WORDS = 100
+"""With more possible words of `STEPS` steps than this, times the effort, one step fewer is judged."""
+
+
+@dataclass(frozen=True)
+class EstimateWitness(Result):
+    """A quantity of an estimate from `samples` trajectories: its `value`, and what it is `compared` with."""
+
+    policy: str
+    history: Word
+    test: Word
+    samples: int
+    quantity: str
+    value: Number
+    compared: Number
+
+
+class Chances(NamedTuple):
+    """p and π of one word."""
+
+    system: Fraction
+    policy: Fraction
+
+
+@dataclass(frozen=True)
+class Question:
+    """An estimate of p(test | history) under a policy. `before` is about h, and `after` about ht."""
+
+    study: Study
+    policy: str
+    history: Path
+    test: Path
+    before: Chances
+    after: Chances
+
+    @property
+    def prediction(self) -> Fraction:
+        return self.after.system / self.before.system
+
+    @property
+    def policy_probability(self) -> Fraction:
+        return self.after.policy / self.before.policy
+
+    @cached_property
+    def words(self) -> tuple[Word, Word]:
+        return word_of(self.study.system, self.history), word_of(self.study.system, self.test)
+
+    def estimate(self, name: str, samples: int | tuple[int, ...] = SAMPLES) -> EstimatorResult:
+        """The exact moments, over the data sets where the estimator is defined."""
+        study, key = self.study, (self.policy, self.history, self.test, name, samples)
+        study.spend(200 + row_work(study), "every short history and test")
+        if key not in study.known:
+            history, test = self.words
+            result = estimator(
+                study.system, test, history, estimator=name, samples=samples, policy=self.policy
+            )
+            if result.prediction is None:
+                raise UndecidedError(result.reason)
+            study.known[key] = result
+        found: EstimatorResult = study.known[key]
+        return found
+
+    def expectations(self, name: str) -> Iterator[tuple[int, Fraction]]:
+        """For each number of trajectories, unless the estimator is never defined."""
+        rows = self.estimate(name).table or ()
+        return ((row.samples, row.expectation) for row in rows if row.expectation is not None)
+
+    def variance(self, visits: int) -> Fraction:
+        """The variance of the known-policy estimator, given #h = `visits`."""
+        value: Fraction = self.estimate("known-policy", visits).conditional_variance
+        return value
+
+    def witness(self, samples: int, quantity: str, value: Number, compared: Number) -> EstimateWitness:
+        return EstimateWitness(self.policy, *self.words, samples, quantity, value, compared)
+
+
+@fact
+def row_work(study: Study) -> int:
+    """The work of following a word from the start, which one action's edges bound."""
+    return study.primitive.entries // len(study.system.actions) // 4
+
+
+def policy_names(study: Study) -> list[str]:
+    return list(dict.fromkeys([*study.system.policies, "uniform"]))
+
+
+@fact
+def blindness(study: Study) -> dict[str, Blindness]:
+    found = {name: check_blindness(study.system, policy=name) for name in policy_names(study)}
+    for result in found.values():
+        bool(result)  # raises if it was cut short
+    return found
+
+
+def chances(study: Study, policy: str, path: Path) -> Chances:
+    """p and π of a word, straight from their definitions."""
+    controller, row, node, weight = study.system.policy(policy), study.primitive.start, 0, ONE
+    for action, seen in path:
+        row = study.primitive.image(row, (action, seen))
+        weight *= controller.choices[node].get(action, ZERO)
+        node = controller.after(node, action, seen[0])
+    return Chances(export(total(row)), export(weight))
+
+
+def _possible(study: Study, length: int, path: Path = (), row: Vector | None = None) -> Iterator[Path]:
+    if not length:
+        yield path
+        return
+    for letter, image in study.primitive.images(row or study.primitive.start):
+        yield from _possible(study, length - 1, (*path, letter), image)
+
+
+@fact
+def steps(study: Study) -> int:
+    most = FEW_WORDS * study.effort
+    return STEPS if len(list(islice(_possible(study, STEPS), most + 1))) <= most else STEPS - 1
+
+
+def questions(study: Study, policies: list[str] | None = None) -> Iterator[Question]:
+    """Every history that can occur with every test that is possible after it, shortest first."""
+    for length in range(1, steps(study) + 1):
+        for path in _possible(study, length):
+            for policy in policies or policy_names(study):
+                after = chances(study, policy, path)
+                for cut in range(length):
+                    study.spend(20, "every short history and test")
+                    before = chances(study, policy, path[:cut])
+                    if before.policy:
+                        yield Question(study, policy, path[:cut], path[cut:], before, after)
+
+
+def action_probability(question: Question) -> Fraction:
+    """Pr(a₁ … aₙ | h), the denominator of Equation 2, as a sum over the observations in between."""
+    study, actions = question.study, tuple(action for action, _ in question.test)
+    key = question.policy, question.history, actions
+    if key not in study.known:
+        paths = [question.history]
+        for action in actions[:-1]:
+            paths = [(*path, x) for path in paths for x in study.primitive.letters if x[0] == action]
+        controller, value = study.system.policy(question.policy), Fraction(0)
+        for path in paths:
+            node = 0
+            for action, (seen,) in path:
+                node = controller.after(node, action, seen)
+            last: Scalar = controller.choices[node].get(actions[-1], ZERO)
+            p, pi = chances(study, question.policy, path)
+            value += p * pi * export(last)
+        study.known[key] = value / (question.before.system * question.before.policy)
+    found: Fraction = study.known[key]
+    return found
+
+
+def scope(study: Study) -> str:
+    names = policy_names(study)
+    policies = f"the policies {', '.join(names)}" if len(names) > 1 else "the uniform policy"
+    return f"a history and test of up to {steps(study)} steps in all, N up to {SAMPLES[-1]}, {policies}"

@@ -1,0 +1,136 @@
+"""What a statement is, and what judging one on a system gives."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from psrcheck.linalg.field import Number
+from psrcheck.model.partition import Partition
+from psrcheck.model.results import INTERNAL, OPTIONAL, Decision, Result, Verdict
+
+if TYPE_CHECKING:
+    from psrcheck.statements.study import Study
+
+
+class Status(StrEnum):
+    """What the ledger says. `EXPECTED` means that no counterexample is known."""
+
+    EXPECTED = "expected"
+    FALSE = "false"
+    EXISTS = "exists"
+
+
+@dataclass(frozen=True)
+class Usage(Result):
+    """How much of a bound a system uses. The statement allows `used` to reach `limit`, which is `formula`."""
+
+    quantity: str
+    used: Number
+    limit: Number
+    formula: str
+
+    @property
+    def share(self) -> Fraction:
+        return Fraction(self.used, self.limit) if self.limit else Fraction(bool(self.used))
+
+
+class Outcome(NamedTuple):
+    """What a property found. `facts` are claims, as a spec writes them, that show a failure step by step."""
+
+    holds: bool
+    finding: str | None = None
+    witness: Any = None
+    partition: Partition | None = None
+    usage: tuple[Usage, ...] = ()
+    facts: tuple[Mapping[str, Any], ...] = ()
+    scope: str | None = None
+
+
+class UnmetError(Exception):
+    """The system lacks a hypothesis, which the message names."""
+
+
+Property = Callable[["Study"], Outcome]
+
+
+@dataclass(frozen=True)
+class Statement:
+    """One statement. `judged` says what its property decides on a system.
+
+    `examples` name the shipped systems that refute it or, if it claims that something exists, that show it.
+    It is not `refutable` if that is all it claims.
+    """
+
+    id: str
+    source: str
+    wording: str
+    hypotheses: tuple[str, ...]
+    judged: str
+    status: Status
+    examples: tuple[str, ...]
+    repair: str | None
+    refutable: bool
+    decide: Property
+
+    @property
+    def is_about_policies(self) -> bool:
+        return self.id.startswith("bowling.")
+
+
+def statement(
+    id: str,
+    source: str,
+    wording: str,
+    *,
+    judged: str,
+    hypotheses: Iterable[str] = (),
+    refuted_by: str | None = None,
+    repair: str | None = None,
+    shown_by: Iterable[str] = (),
+    refutable: bool = True,
+) -> Callable[[Property], Statement]:
+    """Make a property into a statement."""
+    examples = (refuted_by,) if refuted_by else tuple(shown_by)
+    status = Status.FALSE if refuted_by else Status.EXISTS if examples else Status.EXPECTED
+    return lambda decide: Statement(
+        id, source, wording, tuple(hypotheses), judged, status, examples, repair, refutable, decide
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Judgement(Decision):
+    """One statement on one system. `reason` names the missing hypothesis, or the limit that was reached.
+
+    `judged` says what was decided. `scope` is set where that covers only some lengths or numbers of
+    trajectories, and says which.
+    """
+
+    id: str
+    source: str = field(repr=False)
+    wording: str = field(repr=False)
+    hypotheses: tuple[str, ...] = field(repr=False)
+    judged: str = field(repr=False)
+    scope: str | None = field(default=None, metadata=OPTIONAL)
+    finding: str | None = field(default=None, metadata=OPTIONAL)
+    witness: Any = field(default=None, metadata=OPTIONAL)
+    partition: Partition | None = field(default=None, metadata=OPTIONAL)
+    usage: tuple[Usage, ...] = ()
+    facts: tuple[Mapping[str, Any], ...] = field(default=(), metadata=INTERNAL, repr=False)
+
+
+def within(usage: Iterable[Usage], witness: Any, **details: Any) -> Outcome:
+    """The outcome that holds if every bound is kept, and otherwise has `witness`."""
+    bounds = tuple(usage)
+    for bound in bounds:
+        if bound.used > bound.limit:
+            finding = f"the {bound.quantity} is {bound.used}, and {bound.formula} is only {bound.limit}"
+            return Outcome(False, finding, witness, usage=bounds, **details)
+    return Outcome(True, usage=bounds, scope=details.get("scope"))
+
+
+def worst(verdicts: Iterable[Verdict]) -> Verdict:
+    """A failure outranks `unknown`, and the rest count as `holds`."""
+    found = set(verdicts)
+    return next((verdict for verdict in (Verdict.FAILS, Verdict.UNKNOWN) if verdict in found), Verdict.HOLDS)

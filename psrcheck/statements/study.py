@@ -1,0 +1,201 @@
+"""One system, the facts about it that statements share, and the budget that each statement has."""
+
+from collections.abc import Callable, Iterator
+from functools import wraps
+from itertools import product
+from typing import Any, TypeVar
+
+from psrcheck.aggregation.accuracy import Disagreement, Judge, Proof
+from psrcheck.aggregation.masks import members_of
+from psrcheck.aggregation.merging import Merger
+from psrcheck.aggregation.pairs import Pairs, Violation
+from psrcheck.aggregation.relation import Pair, Relation
+from psrcheck.aggregation.set_tests import SetTests
+from psrcheck.budget import tick
+from psrcheck.dynamics.automata import aggregated, automaton_of, reachable_part
+from psrcheck.errors import UndecidedError
+from psrcheck.linalg.automaton import Automaton, Path
+from psrcheck.linalg.closure import closure
+from psrcheck.model.labels import quote
+from psrcheck.model.partition import Blocks, Partition, sorted_blocks
+from psrcheck.model.system import System
+from psrcheck.statements.statement import UnmetError
+
+WORK = 3_000_000
+"""The work that one statement, or one shared fact, may take at effort 1. A unit is about one product."""
+
+INTEREST = "a partition of interest"
+VIOLATION = "some pair has a violation"
+COMPARABLE = "the observations in each block of interest are comparable"
+
+Value = TypeVar("Value")
+
+
+class OverBudgetError(UndecidedError):
+    """The work ran out. Unlike a time limit, that happens at the same point on every run."""
+
+
+def fact(compute: Callable[["Study"], Value]) -> Callable[["Study"], Value]:
+    """Compute something once for a study, on a budget of its own, so that no one statement pays for it."""
+
+    @wraps(compute)
+    def shared(study: "Study") -> Value:
+        if compute not in study.known:
+            left, study.left = study.left, study.allowance
+            try:
+                study.known[compute] = compute(study)
+            except OverBudgetError as error:
+                study.known[compute] = error
+            finally:
+                study.left = left
+        value: Value = study.known[compute]
+        if isinstance(value, OverBudgetError):
+            raise value
+        return value
+
+    return shared
+
+
+class Study:
+    """A system under judgement. Everything here is decided for all lengths, with no use of the papers' bounds."""
+
+    def __init__(self, system: System, effort: int = 1) -> None:
+        self.system, self.effort = system, effort
+        self.allowance = self.left = WORK * effort
+        self.known: dict[object, Any] = {}
+        self.primitive = automaton_of(system)
+        self.singletons: Blocks = tuple((o,) for o in range(len(system.observations)))
+
+    def spend(self, work: int, what: str) -> None:
+        tick()
+        self.left -= work
+        if self.left < 0:
+            raise OverBudgetError(f"{what} would take more work than effort {self.effort} allows")
+
+    def hear(self, status: str) -> None:
+        """The progress callback. Large closures report each vector that they add, and are charged by that."""
+        self.spend(self.primitive.size**2 // 4 if self.primitive.size <= 100 else 100, "the linear algebra")
+
+    def pass_over_edges(self, what: str, times: int = 1) -> None:
+        self.spend(times * (self.primitive.entries + 200), what)
+
+    @property
+    def interest(self) -> Blocks:
+        if self.system.interest is None:
+            raise UnmetError("the model has no partition of interest")
+        return self.system.interest.indices
+
+    def partition(self, blocks: Blocks) -> Partition:
+        return Partition(self.system.observations, blocks)
+
+    def label(self, o: int) -> str:
+        return quote(self.system.observations[o])
+
+    @fact
+    def reachable(self) -> Automaton:
+        return reachable_part(self.primitive)
+
+    @fact
+    def dimension(self) -> int:
+        return len(closure(self.reachable().reversed()).words)
+
+    @fact
+    def core_set_tests(self) -> tuple[Path, ...]:
+        """A basis of the set test matrix, as short as can be, with each test reversed."""
+        blocks = self.interest
+        return closure(aggregated(self.reachable(), blocks).reversed(), shortest=True).words
+
+    def set_test_dimension(self) -> int:
+        return len(self.core_set_tests())
+
+    @fact
+    def judge(self) -> Judge:
+        return self.judge_for(self.interest)
+
+    def judge_for(self, blocks: Blocks) -> Judge:
+        return Judge(SetTests(self.primitive, blocks))
+
+    def disagreement(self, blocks: Blocks, judge: Judge | None = None) -> Disagreement | None:
+        """A shortest pair of histories that shows a refinement not to be accurate."""
+        self.pass_over_edges("checking every refinement")
+        outcome = (judge or self.judge()).decide(blocks, shortest=True)
+        return None if isinstance(outcome, Proof) else outcome
+
+    @fact
+    def relation(self) -> Relation:
+        return Relation(self.judge(), shortest=True)
+
+    def require_comparable(self) -> Relation:
+        relation = self.relation()
+        for one, (wanted, comparable) in enumerate(zip(relation.wanted, relation.comparable, strict=True)):
+            for other in members_of(wanted & ~comparable):
+                raise UnmetError(f"{self.label(one)} and {self.label(other)} are not comparable")
+        return relation
+
+    def violation(self, one: int, other: int, relation: Relation | None = None) -> Violation:
+        witness = Pairs(self.system, relation or self.relation()).status(one, other).witness
+        assert witness is not None
+        return witness
+
+    @fact
+    def violations(self) -> dict[Pair, Violation]:
+        """A shortest violation for each pair that has one."""
+        relation = self.relation()
+        self.spend(10 * sum(mask.bit_count() for mask in relation.wanted), "a witness for every pair")
+        pairs = Pairs(self.system, relation)
+        return {pair: found for pair in relation.pairs() if (found := pairs.status(*pair).witness)}
+
+    def require_violations(self) -> dict[Pair, Violation]:
+        if not any(self.relation().violating):
+            raise UnmetError("no pair has a violation")
+        return self.violations()
+
+    def merging(self, one: int, other: int) -> Blocks:
+        """The finest partition that keeps two observations together."""
+        return sorted_blocks([(one, other), *(b for b in self.singletons if b[0] not in (one, other))])
+
+    def coarsest_without_violations(self) -> Iterator[Blocks]:
+        """Every refinement with no violation inside a block refines one of these."""
+        relation = self.relation()
+        if not relation.intransitive():
+            return iter([relation.forced])
+        return Merger(relation.forced, relation.violating, lambda _: True).all_coarsest(self.singletons, [])
+
+    def require_few_refinements(self, blocks: Blocks) -> None:
+        """Give up at once if the budget cannot cover a pass over the edges for each refinement."""
+        count = 1
+        for block in blocks:
+            count *= _bell(min(len(block), 40))
+        if count * self.primitive.entries > self.left:
+            self.spend(self.left + 1, "checking every refinement")
+
+
+def refinements_of(blocks: Blocks) -> Iterator[Blocks]:
+    """Every refinement, starting with the finest."""
+    splits = [_splits(block) for block in blocks]
+    return (sorted_blocks(part for split in choice for part in split) for choice in product(*splits))
+
+
+def _splits(members: tuple[int, ...]) -> list[Blocks]:
+    found: list[Blocks] = [()]
+    for o in members:
+        tick()
+        found = [
+            longer
+            for split in found
+            for longer in (
+                (*split, (o,)),
+                *((*split[:k], (*split[k], o), *split[k + 1 :]) for k in range(len(split))),
+            )
+        ]
+    return found
+
+
+def _bell(size: int) -> int:
+    row = [1]
+    for _ in range(size - 1):
+        following = [row[-1]]
+        for value in row:
+            following.append(following[-1] + value)
+        row = following
+    return row[-1]

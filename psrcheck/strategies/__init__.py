@@ -1,0 +1,45 @@
+"""Hypothesis strategies for systems, and for the partitions, words and policies of a system."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from psrcheck.strategies.families import KINDS
+
+if TYPE_CHECKING:
+    from psrcheck.strategies.drawing import (
+        blind_policies,
+        distributions,
+        histories,
+        hmms,
+        non_blind_policies,
+        partitions,
+        policies,
+        pomdps,
+        refinements,
+        tests,
+    )
+
+__all__ = [
+    "KINDS",
+    "blind_policies",
+    "distributions",
+    "histories",
+    "hmms",
+    "non_blind_policies",
+    "partitions",
+    "policies",
+    "pomdps",
+    "refinements",
+    "tests",
+]
+
+
+def __getattr__(name: str) -> Any:
+    # `falsify` shares the families of this package, and has no need to load Hypothesis.
+    if name in __all__:
+        return getattr(import_module("psrcheck.strategies.drawing"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,299 @@
+"""The strategies themselves."""
+
+from collections.abc import Iterable
+from fractions import Fraction
+from itertools import groupby
+from typing import Any
+
+from hypothesis import note
+from hypothesis import strategies as st
+from hypothesis.errors import InvalidArgument
+
+from psrcheck.aggregation.supports import covering_histories
+from psrcheck.dynamics.automata import automaton_of
+from psrcheck.errors import undeclared
+from psrcheck.formats.writing import dumps
+from psrcheck.model.partition import Partition, PartitionLike, block_numbers
+from psrcheck.model.policy import Policy, reactive_policy
+from psrcheck.model.system import System
+from psrcheck.model.words import Word, word_of
+from psrcheck.strategies import families
+from psrcheck.strategies.families import FAMILIES, KINDS, MOST_WEIGHT, Pick, Shape
+from psrcheck.strategies.sketches import distribution, partition_of
+
+
+def _built(build: Any) -> st.SearchStrategy[Any]:
+    """The strategy whose values are `build(pick)`."""
+
+    @st.composite
+    def values(draw: st.DrawFn) -> Any:
+        return build(lambda count: draw(st.integers(0, count - 1)))
+
+    return values()
+
+
+def _sizes(what: str, least: int, most: int, floor: int = 1) -> range:
+    if not (isinstance(least, int) and isinstance(most, int) and floor <= least <= most):
+        raise InvalidArgument(
+            f"min_{what}={least!r} and max_{what}={most!r} must be whole, in order and {floor} or more"
+        )
+    return range(least, most + 1)
+
+
+def distributions(
+    outcomes: int | Iterable[Any], *, full_support: bool = False, max_weight: int = MOST_WEIGHT
+) -> st.SearchStrategy[dict[Any, Fraction]]:
+    """Exact distributions over some labels, or over `range(outcomes)`, with every outcome as a key.
+
+    They are whole weights of up to `max_weight`, divided by their sum. They shrink to the first outcome or,
+    with `full_support`, to the uniform distribution.
+
+    >>> from hypothesis import find
+    >>> find(distributions("ab", full_support=True), lambda _: True)
+    {'a': Fraction(1, 2), 'b': Fraction(1, 2)}
+    """
+    labels = list(range(outcomes) if isinstance(outcomes, int) else dict.fromkeys(outcomes))
+    if not labels or max_weight < 1:
+        raise InvalidArgument(
+            f"outcomes={outcomes!r} needs an outcome, and max_weight={max_weight!r} 1 or more"
+        )
+
+    def build(pick: Pick) -> dict[Any, Fraction]:
+        weights = families.weights(pick, len(labels), full=full_support, most=max_weight)
+        return {label: Fraction(weight, sum(weights)) for label, weight in zip(labels, weights, strict=True)}
+
+    return _built(build)
+
+
+class _Spec:
+    """Hypothesis writes out a note only for the example that it reports."""
+
+    def __init__(self, system: System) -> None:
+        self.system = system
+
+    def __repr__(self) -> str:
+        return dumps(self.system)
+
+
+def _systems(
+    states: range, actions: range, observations: range, kinds: str | Iterable[str], with_policy: bool
+) -> st.SearchStrategy[System]:
+    names = [kinds] if isinstance(kinds, str) else list(kinds)
+    choices = []
+    for name in names:
+        if name not in FAMILIES:
+            raise InvalidArgument(str(undeclared("kind", str(name), KINDS)))
+        build, fits_states, fits_observations = FAMILIES[name]
+        sizes = list(filter(fits_states, states)), actions, list(filter(fits_observations, observations))
+        choices += [(build, sizes)] if all(sizes) else []
+    if not choices:
+        raise InvalidArgument(
+            f"no system of kinds={names!r} has the numbers of states and observations asked for"
+        )
+
+    def system(pick: Pick) -> System:
+        # The sizes come before the kind, so that shrinking prefers a small system to a plain one.
+        wanted = [sizes[pick(len(sizes))] for sizes in (states, actions, observations)]
+        build, allowed = choices[pick(len(choices))]
+        nearest = (
+            min(sizes, key=lambda k: abs(k - size)) for sizes, size in zip(allowed, wanted, strict=True)
+        )
+        sketch = build(pick, Shape(*nearest))
+        drawn = (families.with_policy(pick, sketch) if with_policy else sketch).system()
+        note(_Spec(drawn))
+        return drawn
+
+    return _built(system)
+
+
+def hmms(
+    *,
+    min_states: int = 1,
+    max_states: int = 5,
+    min_observations: int = 1,
+    max_observations: int = 4,
+    kinds: str | Iterable[str] = KINDS,
+) -> st.SearchStrategy[System]:
+    """Hidden Markov models of some `KINDS`, each with a partition of interest.
+
+    They shrink to few states and simple fractions. When a test fails, the system is printed as a spec.
+
+    >>> import psrcheck
+    >>> from hypothesis import find
+    >>> len(find(hmms(), lambda system: psrcheck.dimension(system) > 1).states)
+    2
+    """
+    states, observations = (
+        _sizes("states", min_states, max_states),
+        _sizes("observations", min_observations, max_observations),
+    )
+    return _systems(states, range(1, 2), observations, kinds, False)
+
+
+def pomdps(
+    *,
+    min_states: int = 1,
+    max_states: int = 5,
+    min_actions: int = 2,
+    max_actions: int = 3,
+    min_observations: int = 1,
+    max_observations: int = 4,
+    kinds: str | Iterable[str] = KINDS,
+    with_policy: bool = False,
+) -> st.SearchStrategy[System]:
+    """Controlled systems, in other ways like `hmms`. `with_policy` gives each a policy named `reactive`.
+
+    >>> from hypothesis import find
+    >>> find(pomdps(), lambda _: True).actions
+    ('x', 'y')
+    """
+    states, actions = _sizes("states", min_states, max_states), _sizes("actions", min_actions, max_actions)
+    return _systems(
+        states, actions, _sizes("observations", min_observations, max_observations), kinds, with_policy
+    )
+
+
+def partitions(observations: System | Iterable[str]) -> st.SearchStrategy[Partition]:
+    """Partitions of some labels, or of a system's observations. They shrink to one block.
+
+    >>> from hypothesis import find
+    >>> find(partitions("abc"), lambda partition: len(partition.blocks) == 2)
+    <Partition a,b|c>
+    """
+    labels = observations.observations if isinstance(observations, System) else tuple(map(str, observations))
+    if not labels or len(set(labels)) < len(labels):
+        raise InvalidArgument(f"observations={labels!r} must be one or more different labels")
+    return _built(lambda pick: partition_of(labels, [pick(o + 1) for o in range(len(labels))]))
+
+
+def refinements(system: System, *, of: PartitionLike | None = None) -> st.SearchStrategy[Partition]:
+    """Refinements of a partition, by default that of interest. They shrink to the partition itself.
+
+    >>> from hypothesis import find
+    >>> from psrcheck.systems import ring
+    >>> find(refinements(ring(2)), lambda _: True)
+    <Partition a|b,c>
+    """
+    blocks = system.partition(of).indices
+    places = [(number, blocks[number].index(o)) for o, number in sorted(block_numbers(blocks).items())]
+    return _built(
+        lambda pick: partition_of(system.observations, [(number, pick(k + 1)) for number, k in places])
+    )
+
+
+def histories(
+    system: System, *, min_length: int = 0, max_length: int = 6, policy: Policy | str = "uniform"
+) -> st.SearchStrategy[Word]:
+    """Primitive histories that have a positive probability under the system and `policy`.
+
+    >>> from hypothesis import find
+    >>> from psrcheck.systems import ring
+    >>> find(histories(ring(2), min_length=2), lambda _: True)
+    <Word a a>
+    """
+    lengths = _sizes("length", min_length, max_length, 0)
+    controller, primitive = system.policy(policy), automaton_of(system)
+
+    def build(pick: Pick) -> Word:
+        row, node, steps = primitive.start, 0, []
+        for _ in range(lengths[pick(len(lengths))]):
+            moves = [move for move in primitive.images(row) if move[0][0] in controller.choices[node]]
+            (action, seen), row = moves[pick(len(moves))]
+            node = controller.after(node, action, seen[0])
+            steps.append((action, seen))
+        return word_of(system, steps)
+
+    return _built(build)
+
+
+def tests(
+    system: System, *, min_length: int = 0, max_length: int = 4, of: PartitionLike = "primitive"
+) -> st.SearchStrategy[Word]:
+    """Tests, possible or not, whose observations are the blocks of the partition `of`.
+
+    >>> from hypothesis import find
+    >>> from psrcheck.systems import ring
+    >>> find(tests(ring(2), of="interest"), lambda test: "X" in str(test))
+    <Word X>
+    """
+    lengths, blocks = _sizes("length", min_length, max_length, 0), system.partition(of).indices
+
+    def build(pick: Pick) -> Word:
+        steps = range(lengths[pick(len(lengths))])
+        return word_of(system, [(pick(len(system.actions)), blocks[pick(len(blocks))]) for _ in steps])
+
+    return _built(build)
+
+
+# Otherwise pytest would collect it from any module that imports it.
+tests.__test__ = False  # type: ignore[attr-defined]
+
+
+def _controllers(system: System, max_nodes: int, blind: bool) -> st.SearchStrategy[Policy]:
+    counts, actions = _sizes("nodes", 1, max_nodes), range(len(system.actions))
+
+    def build(pick: Pick) -> Policy:
+        count, choices, successors = counts[pick(len(counts))], [], []
+        for _ in range(count):
+            choices.append(distribution(families.weights(pick, len(actions), full=pick(2) == 0)))
+            after = [pick(count) for _ in actions]
+            steps = ((a, o) for a in actions for o in range(len(system.observations)))
+            successors.append({(a, o): after[a] if blind or not o else pick(count) for a, o in steps})
+        nodes = tuple(f"q{node}" for node in range(count))
+        return Policy(
+            system.actions, system.observations, nodes, tuple(choices), tuple(successors), (0,) * count
+        )
+
+    return _built(build)
+
+
+def policies(system: System, *, max_nodes: int = 3) -> st.SearchStrategy[Policy]:
+    """Finite-state controllers for a system, blind or not. They shrink to the uniform policy."""
+    return _controllers(system, max_nodes, blind=False)
+
+
+def blind_policies(system: System, *, max_nodes: int = 3) -> st.SearchStrategy[Policy]:
+    """Controllers that follow their own actions and ignore the observations.
+
+    >>> import psrcheck
+    >>> from hypothesis import find
+    >>> tiger = psrcheck.load("tiger")
+    >>> psrcheck.check_blindness(tiger, policy=find(blind_policies(tiger), lambda _: True)).verdict
+    'holds'
+    """
+    return _controllers(system, max_nodes, blind=True)
+
+
+def non_blind_policies(system: System) -> st.SearchStrategy[Policy]:
+    """Reactive policies that take every action, and that are not blind on this system.
+
+    There are none if it has one action, or if its actions decide its observations. Hypothesis then discards
+    the example.
+
+    >>> import psrcheck
+    >>> from hypothesis import find
+    >>> tiger = psrcheck.load("tiger")
+    >>> psrcheck.check_blindness(tiger, policy=find(non_blind_policies(tiger), lambda _: True)).verdict
+    'fails'
+    """
+    rivals = (
+        [o for _, (o,) in steps]
+        for _, _, letters in covering_histories(automaton_of(system))
+        for _, steps in groupby(letters, key=lambda letter: letter[0])
+    )
+    seen = next((following for following in rivals if len(following) > 1), None)
+    if seen is None or len(system.actions) == 1:
+        return st.nothing()
+
+    def build(pick: Pick) -> Policy:
+        start, *after = (
+            families.weights(pick, len(system.actions), full=True)
+            for _ in range(len(system.observations) + 1)
+        )
+        if distribution(after[seen[0]]) == distribution(after[seen[1]]):
+            after[seen[1]] = (after[seen[1]][0] + 1, *after[seen[1]][1:])
+        return reactive_policy(
+            system.actions, system.observations, distribution(start), list(map(distribution, after))
+        )
+
+    return _built(build)

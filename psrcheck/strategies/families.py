@@ -1,0 +1,191 @@
+"""Families of small systems, each written once against a source of choices.
+
+`pick(k)` gives a whole number below k. It is Hypothesis in the strategies, and a plain generator in `falsify`.
+Smaller picks give simpler systems, and what belongs to one state is picked together.
+"""
+
+from collections.abc import Callable, Sequence
+from math import prod
+from typing import NamedTuple, TypeAlias
+
+from psrcheck.strategies.sketches import Row, Sketch, Weights, renumbered, row_of
+
+Pick: TypeAlias = Callable[[int], int]
+MOST_WEIGHT = 4
+
+
+class Shape(NamedTuple):
+    states: int
+    actions: int
+    observations: int
+
+
+def weights(pick: Pick, count: int, *, full: bool = False, most: int = MOST_WEIGHT) -> Weights:
+    """A distribution. Unless it is `full`, it has one outcome, two, or any number."""
+    if full:
+        return tuple(1 + pick(most) for _ in range(count))
+    chosen, spread = [0] * count, pick(4)
+    chosen[pick(count)] = 1
+    if spread == 2:
+        chosen[pick(count)] += 1
+    return tuple(max(pick(most + 1), least) for least in chosen) if spread == 3 else tuple(chosen)
+
+
+def _interest(pick: Pick, count: int) -> tuple[int, ...]:
+    """Often one observation against the rest: small blocks have few pairs, and a single block no tests."""
+    if pick(2) == 0:
+        return (0,) * (count - 1) + (int(count > 1),)
+    blocks = 2 + pick(max(count - 2, 1))
+    return renumbered(pick(blocks) for _ in range(count))
+
+
+def _sketch(pick: Pick, shape: Shape, row: Callable[[int], Row], entered: int | None = None) -> Sketch:
+    """A system with rows from `row(state)`, which starts in the first `entered` states."""
+    interest, start = _interest(pick, shape.observations), weights(pick, entered or shape.states)
+    rows = tuple(tuple(row(i) for _ in range(shape.actions)) for i in range(shape.states))
+    return Sketch(start + (0,) * (shape.states - len(start)), rows, interest)
+
+
+def _sparse_row(pick: Pick, states: int, observations: int) -> Row:
+    return row_of([(pick(states), pick(observations), 1 + pick(3)) for _ in range(1 + pick(3))])
+
+
+def _sparse(pick: Pick, shape: Shape) -> Sketch:
+    return _sketch(pick, shape, lambda _: _sparse_row(pick, shape.states, shape.observations))
+
+
+def _halves(pick: Pick, shape: Shape) -> Sketch:
+    n, _, m = shape
+    return _sketch(pick, shape, lambda _: row_of([(pick(n), pick(m), 1), (pick(n), pick(m), 1)]))
+
+
+def _deterministic(pick: Pick, shape: Shape) -> Sketch:
+    return _sketch(pick, shape, lambda _: ((pick(shape.states), pick(shape.observations), 1),))
+
+
+def _dense(pick: Pick, shape: Shape) -> Sketch:
+    outcomes = [(j, o) for j in range(shape.states) for o in range(shape.observations)]
+    return _sketch(pick, shape, lambda _: row_of([(j, o, 1 + pick(MOST_WEIGHT)) for j, o in outcomes]))
+
+
+def _complete(pick: Pick, shape: Shape) -> Sketch:
+    n, _, m = shape
+    return _sketch(pick, shape, lambda _: row_of([(pick(n), o, 1 + pick(2)) for o in range(m)]))
+
+
+def _aliased(pick: Pick, shape: Shape) -> Sketch:
+    shown = [pick(shape.observations) for _ in range(shape.states - 1)]
+    shown.append(shown[pick(len(shown))])
+
+    def row(_: int) -> Row:
+        return row_of((j, shown[j], weight) for j, _, weight in _sparse_row(pick, shape.states, 1))
+
+    return _sketch(pick, shape, row)
+
+
+def _cycle(pick: Pick, shape: Shape) -> Sketch:
+    n, _, m = shape
+
+    def row(i: int) -> Row:
+        extra = [((i + 1 + pick(2) * pick(n)) % n, pick(2) * pick(m), 1) for _ in range(pick(3))]
+        return row_of([((i + 1) % n, 0, 1), *extra])
+
+    return _sketch(pick, shape, row)._replace(interest=(0,) + (1,) * (m - 1))
+
+
+def _unreachable(pick: Pick, shape: Shape) -> Sketch:
+    n, _, m = shape
+    return _sketch(pick, shape, lambda i: _sparse_row(pick, max(n - 1, i + 1), m), n - 1)
+
+
+def _low_rank(pick: Pick, shape: Shape) -> Sketch:
+    """The last state acts as a fixed mixture of the others, so every test's column obeys one equation."""
+    n, actions, m = shape
+    mixture = weights(pick, n - 1)
+    base = _sketch(pick, shape, lambda i: _sparse_row(pick, n, m) if i < n - 1 else ())
+
+    def mixed(rows: Sequence[Row]) -> Row:
+        sums = [sum(weight for _, _, weight in row) for row in rows]
+        factors = [share * prod(sums) // whole for share, whole in zip(mixture, sums, strict=True)]
+        return row_of(
+            (j, o, w * factor) for row, factor in zip(rows, factors, strict=True) for j, o, w in row
+        )
+
+    last = tuple(mixed([rows[a] for rows in base.rows[:-1]]) for a in range(actions))
+    return base._replace(rows=(*base.rows[:-1], last))
+
+
+def _factors(count: int) -> list[int]:
+    return [k for k in range(2, count) if count % k == 0]
+
+
+def _product(pick: Pick, shape: Shape) -> Sketch:
+    """Two independent systems. The interest is what the first shows, so it is accurate."""
+    widths, shown = _factors(shape.states), _factors(shape.observations) or [1]
+    n, m = widths[pick(len(widths))], shown[pick(len(shown))]
+    first = _sparse(pick, Shape(shape.states // n, shape.actions, shape.observations // m))
+    second = _sparse(pick, Shape(n, shape.actions, m))
+    rows = tuple(
+        tuple(
+            row_of((i * n + j, o * m + p, v * w) for i, o, v in left for j, p, w in right)
+            for left, right in zip(one, other, strict=True)
+        )
+        for one in first.rows
+        for other in second.rows
+    )
+    start = tuple(v * w for v in first.start for w in second.start)
+    return Sketch(start, rows, tuple(o // m for o in range(shape.observations)))
+
+
+def _planted(pick: Pick, shape: Shape) -> Sketch:
+    """A system with fewer observations, each of which is then shown as one of several by a loaded die."""
+    count = shape.observations - 1 - pick(max(shape.observations - 2, 1))
+    source = (*range(count), *(pick(count) for _ in range(shape.observations - count)))
+    die = [1 + pick(2) for _ in source]
+    sums = [sum(weight for weight, o in zip(die, source, strict=True) if o == k) for k in range(count)]
+    base = _sparse(pick, shape._replace(observations=count))
+
+    def noisy(row: Row) -> Row:
+        return row_of(
+            (j, p, weight * die[p] * prod(sums) // sums[o])
+            for j, o, weight in row
+            for p in range(len(source))
+            if source[p] == o
+        )
+
+    rows = tuple(tuple(map(noisy, state)) for state in base.rows)
+    return Sketch(base.start, rows, tuple(base.interest[o] for o in source), planted=source)
+
+
+class Family(NamedTuple):
+    """A way to build a system, and the numbers of states and observations that it can have."""
+
+    build: Callable[[Pick, Shape], Sketch]
+    fits_states: Callable[[int], object] = bool
+    fits_observations: Callable[[int], object] = bool
+
+
+def _several(count: int) -> bool:
+    return count > 1
+
+
+FAMILIES = {
+    "sparse": Family(_sparse),
+    "halves": Family(_halves),
+    "deterministic": Family(_deterministic),
+    "dense": Family(_dense),
+    "complete": Family(_complete),
+    "cycle": Family(_cycle),
+    "aliased": Family(_aliased, _several),
+    "unreachable": Family(_unreachable, _several),
+    "low-rank": Family(_low_rank, _several),
+    "planted": Family(_planted, fits_observations=_several),
+    "product": Family(_product, _factors),
+}
+KINDS = tuple(FAMILIES)
+
+
+def with_policy(pick: Pick, sketch: Sketch) -> Sketch:
+    _, actions, observations = sketch.shape
+    full = pick(2) == 0
+    return sketch._replace(policy=tuple(weights(pick, actions, full=full) for _ in range(observations + 1)))
