@@ -20,8 +20,16 @@ from fractions import Fraction
 from itertools import combinations
 from typing import Any
 
-if __name__ == "__main__":  # Python's own status for a crash is 1, which here would mean "not proved".
-    sys.excepthook = lambda *e: (sys.__excepthook__(*e), os._exit(130 if e[0] is KeyboardInterrupt else 4))
+
+def crash(kind: Any, error: Any, trace: Any) -> None:
+    """Python's own status for a crash is 1, which here would mean "not proved"."""
+    sys.__excepthook__(kind, error, trace)
+    os._exit(130 if kind is KeyboardInterrupt else 4)
+
+
+if __name__ == "__main__":
+    sys.excepthook = crash
+
 
 FILE_BYTES, SEPARATORS, DIGITS, WORK = 128 * 2**20, 12_000_000, 10_000, 20_000_000
 LABELS, TABLE_ROWS = {"states": 100_000, "actions": 10_000, "observations": 100_000}, 1_000_000
@@ -687,8 +695,9 @@ def violations(model: Model, claim: Data, evidence: Data) -> str:
     head = (
         f"The pairs inside a block of P{claim['interest']}{'' if every else ', among these groups'}: {tally}."
     )
-    rest = ["Every other such pair has a violation."] if counts["with a violation"] else []
-    return "\n".join([head, *lines, *rest])
+    if counts["with a violation"] and (claim["none"] or claim["incomparable"]):
+        lines.append("Every other such pair, within a group or between two, has a violation.")
+    return "\n".join([head, *lines])
 
 
 # The format. A list is any number of its one item, a tuple is exactly its items, and a set is a choice of

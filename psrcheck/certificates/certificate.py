@@ -47,9 +47,9 @@ def certify(
     """A proof of a result that `verify` checks without any of the searches.
 
     It takes the result of `rank`, `check_accuracy`, `check_homomorphism`, `check_minimality`, `violations` or
-    `refine` and its system (for `rank`, with the same partition of interest), that of `check_equivalence` and both systems, or that of `check` alone. The
-    certificate is checked before it is returned, which is most of the cost. An `unknown` result has none, and
-    raises `UndecidedError`.
+    `refine` and its system (for `rank`, with the same partition of interest), that of `check_equivalence` and
+    both systems, or that of `check` alone. The certificate is checked before it is returned, which is most of
+    the cost. An `unknown` result has none, and raises `UndecidedError`.
 
     >>> import psrcheck
     >>> tiger = psrcheck.load("tiger")
