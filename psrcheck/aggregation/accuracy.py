@@ -19,6 +19,7 @@ from psrcheck.linalg.closure import Closure, closure
 from psrcheck.linalg.field import Vector, export
 from psrcheck.linalg.sparse import dot, total
 from psrcheck.linalg.subspace import Subspace
+from psrcheck.model.generic import Generic
 from psrcheck.model.labels import set_text
 from psrcheck.model.partition import Blocks, Partition, PartitionLike, block_numbers
 from psrcheck.model.results import INTERNAL, Decision, Verdict, Witness
@@ -46,7 +47,7 @@ class Disagreement(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Accuracy(Decision):
+class Accuracy(Generic, Decision):
     """Whether `refinement` is accurate for the set tests of `interest`. A homomorphism is its own interest."""
 
     witness: Witness | None = None

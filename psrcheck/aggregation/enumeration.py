@@ -154,6 +154,7 @@ def enumerate_violations(
     >>> next(psrcheck.enumerate_violations(psrcheck.load("ring:2"))).histories
     (<Word a a a a b>, <Word a a a a c>)
     """
+    system.require_numbers("listing violations")
     require_counts(history_length=history_length, test_length=test_length, limit=limit)
     bounds = history_length, test_length
     return Enumeration(system.with_interest(interest), pair, bounds, limit, timeout, progress)

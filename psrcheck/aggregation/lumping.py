@@ -28,6 +28,8 @@ def aggregate(system: System, refinement: PartitionLike | None = None) -> System
         labels,
         system.start,
         ((i, a, j, number[o], value) for i, a, j, o, value in system.numbered_edges()),
+        parameters=system.parameters,
+        divisors=system.divisors,
         name=f"{system.name}, aggregated" if system.name else "",
         interest=carried(system.interest) if system.interest and partition.refines(system.interest) else None,
         partitions={

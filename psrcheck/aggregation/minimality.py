@@ -11,6 +11,7 @@ from psrcheck.aggregation.masks import first_fit, lowest, mask_of
 from psrcheck.aggregation.merging import Merger, merged
 from psrcheck.budget import Progress, budget, tick
 from psrcheck.errors import UndecidedError
+from psrcheck.model.generic import Generic
 from psrcheck.model.partition import Blocks, Partition, PartitionLike, sorted_blocks
 from psrcheck.model.results import INTERNAL, Decision, Verdict, Witness
 from psrcheck.model.system import System
@@ -79,7 +80,7 @@ class Refiner:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Minimality(Decision):
+class Minimality(Generic, Decision):
     """It fails with a `witness` if the partition is not accurate, or with a `coarser` one that is."""
 
     witness: Witness | None = None

@@ -14,7 +14,7 @@ from psrcheck.errors import InputError, UndecidedError, shown, undeclared
 from psrcheck.linalg.automaton import Path
 from psrcheck.linalg.field import Number, export
 from psrcheck.model.partition import Partition, PartitionLike, block_numbers
-from psrcheck.model.results import INTERNAL, Decision, Verdict, Witness
+from psrcheck.model.results import INTERNAL, Decision, Result, Verdict, Witness
 from psrcheck.model.system import System
 from psrcheck.model.words import Word, word_of
 
@@ -32,7 +32,7 @@ class Violation(Witness):
 
 
 @dataclass(frozen=True)
-class PairStatus:
+class PairStatus(Result):
     """`status` is `violation`, with a shortest witness, `none` or `incomparable`."""
 
     observations: tuple[str, str]
@@ -158,6 +158,7 @@ def violations(
     >>> psrcheck.violations(psrcheck.load("grid:3")).classes
     (('1', '4', '7'), ('2', '5', '8'), ('3', '6', '9'))
     """
+    system.require_numbers("finding violations")
     system = system.with_interest(interest)
     partition, chosen = system.partition(), read_pair(system, pair)
     try:

@@ -15,7 +15,7 @@ from psrcheck.budget import Progress, budget
 from psrcheck.dynamics.rank import dimension, set_test_dimension
 from psrcheck.errors import InputError, UndecidedError, undeclared
 from psrcheck.model.partition import Blocks, Partition, PartitionLike
-from psrcheck.model.results import INTERNAL, OPTIONAL, Decision, Verdict, Witness
+from psrcheck.model.results import INTERNAL, OPTIONAL, Decision, Result, Verdict, Witness
 from psrcheck.model.system import System
 
 GOALS = ("accuracy", "homomorphism")
@@ -24,7 +24,7 @@ DEFAULT_LIMIT = 10_000
 
 
 @dataclass(frozen=True)
-class Refinement:
+class Refinement(Result):
     """A partition and what is proved of it. `None` is what time did not allow.
 
     `accurate` says that it meets the goal, and if not there is a `witness`. If it meets the goal but is not
@@ -182,6 +182,7 @@ def refine(
     >>> found.blocks, found.dimension
     ((('1', '4', '7'), ('2', '5', '8'), ('3', '6', '9')), 3)
     """
+    system.require_numbers("finding a refinement")
     _require_options(goal, method, all, best, history_length is not None or test_length is not None)
     require_counts(history_length=history_length, test_length=test_length, limit=limit)
     scope = "all" if all else "best" if best else "one"

@@ -10,7 +10,8 @@ from typing import Any
 from psrcheck.budget import Progress, budget, tick
 from psrcheck.claims.fields import Fields, Kind, claim_text
 from psrcheck.errors import InputError, UndecidedError, located, undeclared
-from psrcheck.formats.loading import load
+from psrcheck.formats.loading import load_leniently, require_declared
+from psrcheck.model.generic import Generic
 from psrcheck.model.results import INTERNAL, OPTIONAL, Decision, Verdict
 from psrcheck.model.system import Claim, System
 
@@ -20,7 +21,7 @@ _SUFFIXES = (".yaml", ".yml", ".json", ".pomdp")
 
 
 @dataclass(frozen=True, kw_only=True)
-class ClaimResult(Decision):
+class ClaimResult(Generic, Decision):
     """One claim, with the value that it `expected` and the `actual` one."""
 
     file: str
@@ -47,7 +48,7 @@ class Summary:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Checked(Decision):
+class Checked(Generic, Decision):
     """It fails if any claim does, and is otherwise `unknown` if any claim is."""
 
     results: tuple[ClaimResult, ...]
@@ -57,6 +58,7 @@ class Checked(Decision):
 def check(
     *models: System | str | Path,
     rounding: str | None = None,
+    values: Mapping[str, object] | None = None,
     timeout: float | None = None,
     progress: Progress | None = None,
     on_error: Callable[[InputError], None] | None = None,
@@ -64,6 +66,7 @@ def check(
     """Decide the claims of some systems, files, or folders, which are searched for models at any depth.
 
     A bad file or claim raises `InputError`. With `on_error`, it goes there instead and the rest are decided.
+    `values` fixes parameters in the models that declare them.
 
     >>> import psrcheck
     >>> result = psrcheck.check("specs/grid3.yaml")
@@ -72,6 +75,7 @@ def check(
     """
     results: list[ClaimResult] = []
     summaries: list[Summary] = []
+    declared: dict[str, object] = {}
 
     def attempt(work: Callable[..., None], *arguments: Any) -> None:
         try:
@@ -86,7 +90,8 @@ def check(
             results.append(_judged(system, file, claim))
 
     def check_model(model: System | str | Path) -> None:
-        system = model if isinstance(model, System) else load(model, rounding=rounding)
+        system, parameters = load_leniently(model, rounding, values or {})
+        declared.update(parameters)
         file = _file_of(model) if isinstance(model, System) else str(model)
         sizes = len(system.states), len(system.actions), len(system.observations), len(system.claims)
         summaries.append(Summary(file, *sizes, system))
@@ -100,10 +105,20 @@ def check(
     with budget(timeout, progress):
         for model in models:
             attempt(check_all, model)
+    if summaries:
+        require_declared(values or {}, declared)
     verdicts = {result.verdict for result in results}
     verdict = next((v for v in (Verdict.FAILS, Verdict.UNKNOWN) if v in verdicts), Verdict.HOLDS)
     reason = next(r.reason for r in results if r.reason) if verdict is Verdict.UNKNOWN else None
-    return Checked(verdict=verdict, reason=reason, results=tuple(results), models=tuple(summaries))
+    conditions = tuple(dict.fromkeys(factor for result in results for factor in result.conditions or ()))
+    has_parameters = any(summary.system.parameters for summary in summaries)
+    return Checked(
+        verdict=verdict,
+        reason=reason,
+        conditions=conditions if has_parameters else None,
+        results=tuple(results),
+        models=tuple(summaries),
+    )
 
 
 def _file_of(system: System) -> str:
@@ -149,8 +164,19 @@ def _judged(system: System, file: str, claim: Claim) -> ClaimResult:
     )
     try:
         tick(claim.place)
-        expected, actual, witness, result = kind.judge(Fields(system, claim.fields, Path(file).parent))
+        expected, actual, witness, result, conditions = kind.judge(
+            Fields(system, claim.fields, Path(file).parent)
+        )
     except UndecidedError as error:
         return replace(blank, reason=str(error))
     verdict = Verdict.of(expected == actual)
-    return replace(blank, verdict=verdict, expected=expected, actual=actual, witness=witness, evidence=result)
+    conditions = getattr(result, "conditions", None) if conditions is None else conditions
+    return replace(
+        blank,
+        verdict=verdict,
+        conditions=conditions,
+        expected=expected,
+        actual=actual,
+        witness=witness,
+        evidence=result,
+    )

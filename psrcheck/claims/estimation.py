@@ -4,7 +4,8 @@ from functools import partial
 
 from psrcheck.claims.fields import Fields, Finding, Kind
 from psrcheck.estimation.blindness import check_blindness
-from psrcheck.estimation.estimators import EstimatorResult, estimator
+from psrcheck.estimation.estimators import EstimatorResult
+from psrcheck.parameters.estimators import estimator
 
 _QUESTION = ("estimator", "test", "history", "policy", "undefined")
 
@@ -39,7 +40,11 @@ def _moment(key: str, claim: Fields) -> Finding:
     expected, result = claim.number(key), _analysed(claim, claim["samples"])
     values = [getattr(row, key) for row in result.table or [result]]
     actual = next((value for value in values if value != expected), expected)
-    return Finding(expected, "undefined" if actual is None else actual, result=result)
+    if actual is None:
+        return Finding(expected, "undefined", result=result)
+    own = claim.conditions(expected, actual)
+    conditions = None if own is None else tuple(dict.fromkeys((*own, *(result.conditions or ()))))
+    return Finding(expected, actual, result=result, conditions=conditions)
 
 
 def _blind(claim: Fields) -> Finding:

@@ -7,10 +7,12 @@ from typing import Any, NamedTuple
 
 from psrcheck.errors import InputError, shown, undeclared
 from psrcheck.linalg.field import Number, export
+from psrcheck.model.expressions import parse_expression
 from psrcheck.model.labels import quote
 from psrcheck.model.numbers import parse_rational
 from psrcheck.model.partition import Partition
 from psrcheck.model.system import System
+from psrcheck.parameters.answers import value_conditions
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,19 @@ class Fields:
         return int(text)
 
     def number(self, key: str) -> Number:
-        return export(parse_rational(self.text(key)))
+        text, names = self.text(key), list(self.system.parameters)
+        if not names and "(" not in text:
+            return export(parse_rational(text))
+        value = parse_expression(text, names)
+        return export(value if names else value.constant())
+
+    def conditions(self, expected: Number, actual: Number) -> tuple[Number, ...] | None:
+        """With parameters, where both numbers are defined and, if they differ, stay different."""
+        if not self.system.parameters:
+            return None
+        return value_conditions(
+            self.system, self.values.get("history"), expected - actual, *(1 / x for x in [expected] if x != 0)
+        )
 
     def partition(self) -> Partition:
         """The partition under `of`, which defaults to that of interest."""
@@ -52,12 +66,16 @@ class Fields:
 
 
 class Finding(NamedTuple):
-    """The claim holds if `actual` equals `expected`. `result` is the answer that it was read from."""
+    """The claim holds if `actual` equals `expected`. `result` is the answer that it was read from.
+
+    With parameters, `conditions` defaults to those of `result`.
+    """
 
     expected: Any
     actual: Any
     witness: Any = None
     result: Any = None
+    conditions: tuple[Number, ...] | None = None
 
 
 class Kind(NamedTuple):

@@ -1,27 +1,37 @@
 """Claims about predictions, dimensions, equivalence and aggregation."""
 
-from psrcheck.aggregation.accuracy import check_accuracy, check_homomorphism
-from psrcheck.aggregation.minimality import check_minimality
 from psrcheck.aggregation.pairs import violations
 from psrcheck.claims.fields import Fields, Finding, Kind
-from psrcheck.dynamics.equivalence import check_equivalence
 from psrcheck.dynamics.prediction import predict
 from psrcheck.dynamics.rank import dimension, set_test_dimension
 from psrcheck.formats.loading import load
+from psrcheck.parameters.answers import (
+    check_accuracy,
+    check_equivalence,
+    check_homomorphism,
+    check_minimality,
+    rank_conditions,
+)
 
 
 def _dimension(claim: Fields) -> Finding:
-    return Finding(claim.count("dimension"), dimension(claim.system, of=claim.values.get("of")))
+    expected, actual = claim.count("dimension"), dimension(claim.system, of=claim.values.get("of"))
+    blocks = claim.partition().indices if "of" in claim.values else None
+    return Finding(expected, actual, conditions=rank_conditions(claim.system, blocks, blocks, actual))
 
 
 def _set_test_dimension(claim: Fields) -> Finding:
-    return Finding(claim.count("set_test_dimension"), set_test_dimension(claim.system))
+    expected, actual = claim.count("set_test_dimension"), set_test_dimension(claim.system)
+    blocks = claim.system.partition().indices
+    return Finding(expected, actual, conditions=rank_conditions(claim.system, None, blocks, actual))
 
 
 def _predict(claim: Fields) -> Finding:
-    return Finding(
-        claim.number("equals"), predict(claim.system, claim["predict"], claim.values.get("history"))
+    expected, actual = (
+        claim.number("equals"),
+        predict(claim.system, claim["predict"], claim.values.get("history")),
     )
+    return Finding(expected, actual, conditions=claim.conditions(expected, actual))
 
 
 def _accurate(claim: Fields) -> Finding:

@@ -152,6 +152,7 @@ def refine(
     interest: Interest = None,
     output: Output = None,
     certificate: Certificate = None,
+    format: FormatName = Format.TEXT,
     timeout: Timeout = None,
     rounding: RoundingRule = None,
     settings: Settings = None,
@@ -189,4 +190,4 @@ def refine(
         )
         for note in saved.notes:
             warn(f"{output}: {note}")
-    finish(result, as_json, system)
+    finish(result, as_json, system, render=renderer(format))

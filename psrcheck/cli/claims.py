@@ -14,6 +14,7 @@ from psrcheck.cli.common import (
     finish,
     report_repairs,
     searching,
+    values_of,
     warn,
 )
 from psrcheck.cli.output import Certificate, write_certificate
@@ -37,7 +38,9 @@ def check(
     """
     errors: list[InputError] = []
     with searching(timeout):
-        result = check_claims(*paths, rounding=rounding and rounding.value, on_error=errors.append)
+        result = check_claims(
+            *paths, rounding=rounding and rounding.value, values=values_of(settings), on_error=errors.append
+        )
     if len(errors) == 1 and not result.results and len(result.models) <= 1:
         raise errors[0]
     systems = [model.system for model in result.models]
@@ -49,5 +52,5 @@ def check(
         extra = {"verdict": None, "error": "\n".join(map(str, errors)), "code": errors[0].code}
         finish(result, as_json, *systems, status=BAD_INPUT, extra=extra)
     with searching(timeout):
-        write_certificate(certificate, result, [], [model.file for model in result.models])
+        write_certificate(certificate, result, systems, [model.file for model in result.models])
     finish(result, as_json, *systems)

@@ -1,6 +1,7 @@
 """What all commands share: the options with one meaning, loading a model, and printing a result."""
 
 import json
+import re
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -11,11 +12,13 @@ from typing import Annotated, Any, NoReturn
 import typer
 
 from psrcheck.budget import budget
-from psrcheck.formats.loading import load
+from psrcheck.errors import InputError, shown
+from psrcheck.formats.loading import load_each
 from psrcheck.model.results import Verdict
 from psrcheck.model.system import System
 from psrcheck.report.data import as_data
-from psrcheck.report.text import as_text, counted, printable
+from psrcheck.report.generic import full_text
+from psrcheck.report.text import counted, printable
 
 HOLDS, FAILS, BAD_INPUT, UNKNOWN, FAULT, INTERRUPTED = 0, 1, 2, 3, 4, 130
 
@@ -67,9 +70,25 @@ def load_model(
     model: str, rounding: Rounding | None, settings: list[str] | None, interest: str | None = None
 ) -> System:
     """Load a model, and report its repairs on standard error."""
-    system = load(model, rounding=rounding and rounding.value)
-    report_repairs(model, system)
-    return system.with_interest(interest)
+    return load_models([model], rounding, settings)[0].with_interest(interest)
+
+
+def load_models(models: list[str], rounding: Rounding | None, settings: list[str] | None) -> list[System]:
+    systems = list(load_each(models, rounding=rounding and rounding.value, values=values_of(settings)))
+    for model, system in zip(models, systems, strict=True):
+        report_repairs(model, system)
+    return systems
+
+
+def values_of(settings: list[str] | None) -> dict[str, str]:
+    values: dict[str, str] = {}
+    for setting in (part for text in settings or () for part in re.split(r",(?=[^,]*=)", text)):
+        name, equals, value = (part.strip() for part in setting.partition("="))
+        if not equals or values.setdefault(name, value) != value:
+            raise InputError(
+                f"--set {shown(setting)}: give each parameter one value, like --set p=1/3", "usage"
+            )
+    return values
 
 
 def report_repairs(model: str, system: System) -> None:
@@ -112,7 +131,7 @@ def finish(
     as_json: bool,
     *systems: System,
     status: int | None = None,
-    render: Callable[[Any], str] = as_text,
+    render: Callable[[Any], str] = full_text,
     extra: Mapping[str, object] | None = None,
 ) -> NoReturn:
     """Print a result and exit with its verdict's status. `systems` are the models that it is about."""

@@ -16,13 +16,16 @@ from psrcheck.cli.common import (
     Timeout,
     finish,
     load_model,
+    load_models,
     option,
     searching,
 )
 from psrcheck.cli.output import Certificate, Format, FormatName, renderer, write_certificate
 from psrcheck.dynamics.blocks import KINDS
 from psrcheck.dynamics.reachable import DEFAULT_LIMIT
+from psrcheck.parameters.answers import value_conditions
 from psrcheck.report import dynamics  # noqa: F401  (registers the text)
+from psrcheck.report.generic import conditions_text
 from psrcheck.report.text import with_decimal
 
 
@@ -45,7 +48,10 @@ def predict(
     system = load_model(model, rounding, settings, interest)
     with searching(timeout):
         value = psrcheck.predict(system, test, history)
-    finish({"prediction": value}, as_json, system, render=lambda _: with_decimal(value))
+        conditions = value_conditions(system, history)
+    lines = [with_decimal(value), *([conditions_text(conditions)] if conditions else [])]
+    extra = None if conditions is None else {"conditions": conditions}
+    finish({"prediction": value}, as_json, system, render=lambda _: "\n".join(lines), extra=extra)
 
 
 def matrix(
@@ -79,6 +85,7 @@ def rank(
     model: Model,
     interest: Interest = None,
     certificate: Certificate = None,
+    format: FormatName = Format.TEXT,
     timeout: Timeout = None,
     rounding: RoundingRule = None,
     settings: Settings = None,
@@ -96,7 +103,7 @@ def rank(
     with searching(timeout):
         result = psrcheck.rank(system)
         write_certificate(certificate, result, [system], [model])
-    finish(result, as_json, system)
+    finish(result, as_json, system, render=renderer(format))
 
 
 def psr(
@@ -139,7 +146,7 @@ def equivalent(
     Example:
       psrcheck equivalent ring:2 ring:3
     """
-    systems = [load_model(model, rounding, settings) for model in (first, second)]
+    systems = load_models([first, second], rounding, settings)
     with searching(timeout):
         result = psrcheck.check_equivalence(*systems)
         write_certificate(certificate, result, systems, [first, second])
@@ -152,6 +159,7 @@ def beliefs(
     limit: Annotated[
         int, option("--limit", "N", "Stop with `unknown` past N states.", min=1)
     ] = DEFAULT_LIMIT,
+    format: FormatName = Format.TEXT,
     timeout: Timeout = None,
     rounding: RoundingRule = None,
     settings: Settings = None,
@@ -166,4 +174,4 @@ def beliefs(
     system = load_model(model, rounding, settings)
     with searching(timeout):
         result = psrcheck.beliefs(system, depth=depth, limit=limit)
-    finish(result, as_json, system)
+    finish(result, as_json, system, render=renderer(format))

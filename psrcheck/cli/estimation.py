@@ -25,9 +25,10 @@ from psrcheck.cli.common import (
     warn,
 )
 from psrcheck.errors import InputError, shown
-from psrcheck.estimation import blindness, estimators, exploration
+from psrcheck.estimation import blindness, exploration
 from psrcheck.formats.targets import load_targets
 from psrcheck.formats.writing import save
+from psrcheck.parameters import estimators as symbolic
 
 
 class Estimator(StrEnum):
@@ -72,7 +73,7 @@ def estimator(
     """
     system = load_model(model, rounding, settings)
     with searching(timeout):
-        result = estimators.estimator(
+        result = symbolic.estimator(
             system,
             test,
             history,

@@ -11,7 +11,7 @@ import typer
 from psrcheck.cli.common import option, warn
 from psrcheck.model.results import Verdict
 from psrcheck.model.system import System
-from psrcheck.report.text import as_text
+from psrcheck.report.generic import full_text
 
 
 class Format(StrEnum):
@@ -26,7 +26,7 @@ Certificate = Annotated[Path | None, option("--certificate", "FILE", "Write a pr
 
 def renderer(format: Format) -> Callable[[Any], str]:
     if format is Format.TEXT:
-        return as_text
+        return full_text
     return getattr(import_module(f"psrcheck.report.{format}"), f"as_{format}")  # type: ignore[no-any-return]
 
 
@@ -35,7 +35,10 @@ def write_certificate(
 ) -> None:
     if path is None:
         return
+    for system in systems:
+        system.require_numbers("a certificate")
     if getattr(result, "verdict", None) is Verdict.UNKNOWN:
         warn(f"{path}: not written, as nothing was decided")
         return
-    import_module("psrcheck.certificates.public").certify(result, *systems).save(path, inputs=inputs)
+    own = [] if hasattr(result, "models") else systems
+    import_module("psrcheck.certificates.public").certify(result, *own).save(path, inputs=inputs)

@@ -14,6 +14,7 @@ from psrcheck.linalg.closure import closure
 from psrcheck.linalg.field import Number, Scalar, Vector, export
 from psrcheck.linalg.sparse import dot, scaled, times, total
 from psrcheck.linalg.subspace import Subspace
+from psrcheck.model.generic import Generic
 from psrcheck.model.partition import Partition, PartitionLike
 from psrcheck.model.results import Result
 from psrcheck.model.system import System
@@ -26,7 +27,7 @@ _SHORTER = "ask for shorter histories or tests"
 
 
 @dataclass(frozen=True)
-class Block(Result):
+class Block(Generic, Result):
     """`entries[i][j]` is p(tests[j] | histories[i]). In D², each label is a pair of words."""
 
     kind: str

@@ -9,13 +9,14 @@ from psrcheck.linalg.closure import closure
 from psrcheck.linalg.field import Matrix, Number, Scalar, export
 from psrcheck.linalg.sparse import total
 from psrcheck.linalg.subspace import Subspace
-from psrcheck.model.results import INTERNAL, Decision, Verdict
+from psrcheck.model.generic import Generic
+from psrcheck.model.results import INTERNAL, Decision, Result, Verdict
 from psrcheck.model.system import System
 from psrcheck.model.words import Word, word_of
 
 
 @dataclass(frozen=True)
-class Difference:
+class Difference(Result):
     """A shortest test whose predictions in the two systems differ."""
 
     test: Word
@@ -23,7 +24,7 @@ class Difference:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Equivalence(Decision):
+class Equivalence(Generic, Decision):
     """`evidence` is an invariant space of rows over both systems' states that holds (α, α′)."""
 
     witness: Difference | None = None

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from psrcheck.budget import tick
 from psrcheck.errors import InputError, shown
 from psrcheck.linalg.field import Number, Scalar, Vector, export
+from psrcheck.linalg.functions import variables
 from psrcheck.linalg.sparse import scaled, times, total
 from psrcheck.model.system import System
 from psrcheck.model.words import Letter, Letters, WordLike, read_word, word_of
@@ -45,4 +46,6 @@ def predict(system: System, test: WordLike, history: WordLike | None = None) -> 
     >>> psrcheck.predict(psrcheck.load("grid:3"), "e 3", history="n 2")
     Fraction(1, 1)
     """
-    return export(prediction(system, read_word(system, test), read_word(system, history)))
+    value = prediction(system, read_word(system, test), read_word(system, history))
+    # With parameters, even a constant is an expression.
+    return export(value + variables(list(system.parameters))[0] * 0 if system.parameters else value)

@@ -7,6 +7,7 @@ from psrcheck.budget import Progress, budget
 from psrcheck.dynamics.automata import aggregated, automaton_of, observable_part, reachable_part
 from psrcheck.linalg.automaton import Automaton, Path
 from psrcheck.linalg.closure import closure, with_shortest_words
+from psrcheck.model.generic import Generic
 from psrcheck.model.partition import PartitionLike
 from psrcheck.model.results import OPTIONAL, Result
 from psrcheck.model.system import System
@@ -14,7 +15,7 @@ from psrcheck.model.words import Word, word_of
 
 
 @dataclass(frozen=True)
-class Rank(Result):
+class Rank(Generic, Result):
     """n, with shortest core tests and histories, and n̄ and n̂ if there is a partition of interest."""
 
     dimension: int
@@ -58,7 +59,10 @@ def dimension(system: System, *, of: PartitionLike | None = None, timeout: float
     (9, 3)
     """
     with budget(timeout):
-        return hankel_rank(automaton_of(system, None if of is None else system.partition(of).indices))
+        if of is None:
+            return hankel_rank(automaton_of(system))
+        # The rank is the same from either side, and an aggregate's tests span far less than its histories.
+        return hankel_rank(automaton_of(system, system.partition(of).indices).reversed())
 
 
 def set_test_dimension(

@@ -20,7 +20,7 @@ SPARE_DEPTH = 200
 
 
 @dataclass(frozen=True)
-class Belief:
+class Belief(Result):
     """A predictive state: the first history that reaches it, and the distribution over states there."""
 
     history: Word
@@ -58,6 +58,7 @@ def beliefs(
     >>> result.count, result.closed
     (4, True)
     """
+    system.require_numbers("listing predictive states")
     if limit < 1 or (depth or 0) < 0:
         raise InputError("give a depth of 0 or more and a limit of 1 or more")
     deepest = len(system.states) + SPARE_DEPTH if depth is None else depth

@@ -7,13 +7,14 @@ from itertools import product
 
 from psrcheck import limits
 from psrcheck.budget import Progress, budget, tick
-from psrcheck.dynamics.automata import automaton_of, reachable_part
+from psrcheck.dynamics.automata import automaton_of, observable_part, reachable_part
 from psrcheck.errors import InputError, shown
 from psrcheck.linalg.automaton import Walk
 from psrcheck.linalg.closure import closure
 from psrcheck.linalg.dense import coordinates_in
 from psrcheck.linalg.field import Number, export
 from psrcheck.linalg.sparse import dot
+from psrcheck.model.generic import Generic
 from psrcheck.model.partition import Partition, PartitionLike
 from psrcheck.model.results import INTERNAL, Result
 from psrcheck.model.system import System
@@ -23,7 +24,7 @@ State = tuple[Number, ...]
 
 
 @dataclass(frozen=True)
-class Weights:
+class Weights(Result):
     """The weight vectors of one step ao: `one_step` is m_ao, and `extensions[k]` is m_aoq for core test k."""
 
     step: Word
@@ -32,7 +33,7 @@ class Weights:
 
 
 @dataclass(frozen=True)
-class PSR(Result):
+class PSR(Generic, Result):
     """A linear PSR: p(t|h) = p(Q|h) · m_t, where Q is `core_tests` and p(Q|empty) is `initial`."""
 
     dimension: int
@@ -103,7 +104,10 @@ def psr(
         Partition.primitive(system.observations) if refinement is None else system.partition(refinement)
     )
     with budget(timeout, progress):
-        backward = reachable_part(automaton_of(system, partition.indices)).reversed()
+        automaton = automaton_of(system, partition.indices)
+        if refinement is not None:
+            automaton = observable_part(closure(automaton.reversed()))
+        backward = reachable_part(automaton).reversed()
         found = closure(backward, shortest=True)
         size = len(found.words)
         cells = size**2 * len(system.actions) * len(partition.indices)
@@ -111,7 +115,7 @@ def psr(
         minimal = backward.restricted(found.space)
         walk = Walk(minimal)
         columns = [walk[path] for path in found.words]
-        coordinates = coordinates_in(columns)
+        coordinates = coordinates_in(columns, over_rationals=not system.parameters)
         weights = []
         for letter in product(range(len(system.actions)), partition.indices):
             step = word_of(system, [letter])

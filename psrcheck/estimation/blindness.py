@@ -15,7 +15,7 @@ from psrcheck.linalg.closure import closure
 from psrcheck.linalg.field import ONE, ZERO, Matrix, Number, export
 from psrcheck.linalg.sparse import dot, total
 from psrcheck.model.policy import Policy
-from psrcheck.model.results import Decision, Verdict
+from psrcheck.model.results import Decision, Result, Verdict
 from psrcheck.model.system import System
 from psrcheck.model.words import Letter, Word, word_of
 
@@ -23,7 +23,7 @@ PRODUCT_MOVES = 5_000_000
 
 
 @dataclass(frozen=True)
-class ActionWitness:
+class ActionWitness(Result):
     """Two histories that can occur and have the same actions, and an action's probability after each."""
 
     histories: tuple[Word, Word]
@@ -53,6 +53,7 @@ def check_blindness(
     >>> witness.histories, witness.action, witness.values
     ((<Word alpha 0>, <Word alpha 1>), 'alpha', (Fraction(9, 10), Fraction(1, 10)))
     """
+    system.require_numbers("deciding blindness")
     chosen = system.policy(policy)
     with budget(timeout, progress):
         try:

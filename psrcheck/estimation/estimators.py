@@ -14,6 +14,7 @@ from psrcheck.estimation.joint import attempt_mass, blindly, follow, mass, polic
 from psrcheck.estimation.moments import Moments, Ratio, chain_moments
 from psrcheck.estimation.sizes import read_count, read_sizes
 from psrcheck.linalg.field import ONE, ZERO, Number, Scalar, export
+from psrcheck.model.generic import Generic
 from psrcheck.model.policy import Policy
 from psrcheck.model.results import OPTIONAL, Decision, Result, Verdict
 from psrcheck.model.system import System
@@ -36,7 +37,7 @@ class EstimatorRow(Result):
 
 
 @dataclass(frozen=True, kw_only=True)
-class EstimatorResult(Decision):
+class EstimatorResult(Generic, Decision):
     """`holds` means unbiased at every N asked for. The moments here are for the largest, `samples`.
 
     `limit` is the limit of the expectation as N grows, and `consistent` says whether it is the prediction.

@@ -1,7 +1,6 @@
 from psrcheck.estimation.blindness import check_blindness
 from psrcheck.estimation.combination import combine
 from psrcheck.estimation.enumeration import Counts
-from psrcheck.estimation.estimators import estimator
 from psrcheck.estimation.exploration import explore
 from psrcheck.estimation.joint import policy_probability
 from psrcheck.formats.policy_arguments import policy
@@ -11,7 +10,6 @@ __all__ = [
     "Counts",
     "check_blindness",
     "combine",
-    "estimator",
     "explore",
     "load_targets",
     "policy",

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from flint import fmpz
@@ -13,6 +13,7 @@ from psrcheck.formats.files import read_text
 from psrcheck.formats.pomdp import read_pomdp
 from psrcheck.formats.probabilities import wants_repair
 from psrcheck.formats.spec import read_spec
+from psrcheck.model.families import substitute
 from psrcheck.model.system import System
 
 _FAMILIES: dict[str, Callable[[int], System]] = {
@@ -30,16 +31,49 @@ _FIXED: dict[str, Callable[[], System]] = {
 }
 
 
-def load(model: str | Path, *, rounding: str | None = None) -> System:
+def load(
+    model: str | Path, *, rounding: str | None = None, values: Mapping[str, object] | None = None
+) -> System:
     """Read a spec (YAML, or JSON in a `.json` file), a `.pomdp` file, or a built-in system such as `grid:5`.
 
     An existing file wins over a built-in. `rounding` is `"strict"` or `"repair"`, and says what happens to
     a row within 1e-5 of summing to 1. Specs are strict by default, and `.pomdp` files are repaired. The
-    system's `repairs` lists the rows that were changed.
+    system's `repairs` lists the rows that were changed. `values` fixes parameters, as `substitute` does.
 
     >>> load("grid:3")
     <System "grid:3": POMDP, 4 actions, 9 states, 9 observations>
     """
+    return substitute(_read(model, rounding, values or {}), values or {})
+
+
+def load_each(
+    models: Iterable[str | Path], *, rounding: str | None, values: Mapping[str, object]
+) -> Iterator[System]:
+    """Each model, with those of `values` that it declares. Some model must declare each."""
+    declared: dict[str, object] = {}
+    for model in models:
+        system, parameters = load_leniently(model, rounding, values)
+        declared |= parameters
+        yield system
+    require_declared(values, declared)
+
+
+def load_leniently(
+    model: System | str | Path, rounding: str | None, values: Mapping[str, object]
+) -> tuple[System, Mapping[str, object]]:
+    """The model with those of `values` that it declares, and all the parameters that it declares."""
+    system = model if isinstance(model, System) else _read(model, rounding, values)
+    own = {name: value for name, value in values.items() if name in system.parameters}
+    return substitute(system, own), system.parameters
+
+
+def require_declared(values: Iterable[str], declared: Mapping[str, object]) -> None:
+    for name in values:
+        if name not in declared:
+            raise undeclared("parameter", name, declared)
+
+
+def _read(model: str | Path, rounding: str | None, values: Mapping[str, object]) -> System:
     if not isinstance(model, str | os.PathLike):
         raise InputError(f"{shown(model)} is not a model's name; give a path or a built-in such as grid:5")
     name = os.fspath(model)
@@ -50,7 +84,7 @@ def load(model: str | Path, *, rounding: str | None = None) -> System:
     if suffix == ".pomdp":
         # Comments may be in any encoding, and everything else is ASCII.
         return read_pomdp(read_text(name, errors="replace"), name, repair=repair)
-    return read_spec(read_text(name), name, repair=repair, is_json=suffix == ".json")
+    return read_spec(read_text(name), name, repair=repair, is_json=suffix == ".json", values=values)
 
 
 def loads(text: str, *, rounding: str | None = None) -> System:

@@ -1,6 +1,6 @@
 """Reading a spec: the model, its partitions and its claims."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -13,12 +13,14 @@ from psrcheck.formats.distributions import (
     read_labels,
     read_probability,
 )
+from psrcheck.formats.parametric import ParametricProbabilities, read_ranges
 from psrcheck.formats.policies import read_policies
 from psrcheck.formats.probabilities import Probabilities
 from psrcheck.formats.stationary import stationary
 from psrcheck.formats.tables import Matrices, multiply_tables
 from psrcheck.formats.tree import Items, Table, entry, place, plain, read_tree, require_keys
 from psrcheck.linalg.field import ONE, Vector
+from psrcheck.model.families import read_values
 from psrcheck.model.partition import Partition
 from psrcheck.model.system import HMM_ACTIONS, Claim, System
 
@@ -26,7 +28,7 @@ VERSION = 1
 _REQUIRED = ("psrcheck", "states", "observations", "initial")
 _OPTIONAL = (
     *("name", "description", "actions", "transitions", "emissions", "edges"),
-    *("interest", "partitions", "policies", "claims"),
+    *("interest", "partitions", "policies", "parameters", "claims"),
 )
 
 
@@ -40,8 +42,13 @@ class _Model(NamedTuple):
     numbers: Probabilities
 
 
-def read_spec(text: str, source: str, *, repair: bool, is_json: bool = False) -> System:
-    """The system in the text of a spec. `source` names it in messages."""
+def read_spec(
+    text: str, source: str, *, repair: bool, is_json: bool = False, values: Mapping[str, object] | None = None
+) -> System:
+    """The system in the text of a spec. `source` names it in messages.
+
+    `values` are those that parameters will be fixed at, which can show a probability to be in range.
+    """
     spec = read_tree(text, source, is_json=is_json)
     _require_version(spec, source)
     require_keys(spec, "the spec", _REQUIRED, _OPTIONAL)
@@ -50,6 +57,9 @@ def read_spec(text: str, source: str, *, repair: bool, is_json: bool = False) ->
     with located(place(spec, "states")):
         limits.require_shape(len(states), len(actions), len(observations))
     numbers = Probabilities(repair=repair)
+    if ranges := read_ranges(spec):
+        fixed = read_values(ranges, {name: value for name, value in (values or {}).items() if name in ranges})
+        numbers = ParametricProbabilities(ranges, fixed, repair=repair)
     model = _Model(spec, states, actions, observations, numbers)
     matrices = _edge_matrices(model) if "edges" in spec else _table_matrices(model)
     partitions = _partitions(spec, observations)
@@ -66,6 +76,8 @@ def read_spec(text: str, source: str, *, repair: bool, is_json: bool = False) ->
         claims=_claims(spec),
     )
     policies = read_policies(spec, system, numbers) if "policies" in spec else {}
+    if isinstance(numbers, ParametricProbabilities):
+        system = numbers.completed(system, is_stationary=_is_stationary(model))
     return replace(system, policies=policies, repairs=tuple(numbers.repairs))
 
 
@@ -87,9 +99,13 @@ def _require_version(spec: object, source: str) -> None:
         )
 
 
+def _is_stationary(model: _Model) -> bool:
+    return model.spec["initial"] == "stationary" and "stationary" not in model.states.numbers
+
+
 def _start(model: _Model, matrices: Matrices) -> Vector:
     spec, states = model.spec, model.states
-    if spec["initial"] == "stationary" and "stationary" not in states.numbers:
+    if _is_stationary(model):
         with located(place(spec, "initial")):
             return stationary(matrices, states.names)
     return read_distribution(spec, "initial", states, "the initial distribution", model.numbers)

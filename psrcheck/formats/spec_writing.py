@@ -10,7 +10,8 @@ import yaml
 
 from psrcheck.formats.spec import VERSION
 from psrcheck.formats.tables import joint_rows, split_row
-from psrcheck.linalg.field import Vector, number_text
+from psrcheck.linalg.field import Scalar, Vector, number_text
+from psrcheck.linalg.functions import RationalFunction
 from psrcheck.model.labels import quote
 from psrcheck.model.partition import Partition
 from psrcheck.model.policy import Policy, reactive_policy, table_policy, uniform_choice
@@ -29,11 +30,17 @@ def spec_data(system: System, *, edges: bool = False) -> dict[str, Any]:
     """
     data: dict[str, Any] = {"psrcheck": VERSION}
     data |= {key: text for key, text in (("name", system.name), ("description", system.description)) if text}
+    if system.parameters:
+        data["parameters"] = {name: list(map(number_text, ends)) for name, ends in system.parameters.items()}
     data["states"] = list(system.states)
     if not system.is_hmm:
         data["actions"] = list(system.actions)
     data["observations"] = list(system.observations)
     data["initial"] = (_mapping if edges else _distribution)(system.start, system.states)
+    if cancelled := _cancelled_divisors(system):
+        data["initial"] = _mapping(system.start, system.states)
+        state, value = next(iter(data["initial"].items()))
+        data["initial"][state] = " * ".join([f"({value})", *(f"({d})/({d})" for d in cancelled)])
     data |= (None if edges else _tables(system)) or {"edges": _edges(system)}
     taken = set(system.observations) | set(system.named_sets)
     extras = {
@@ -43,6 +50,15 @@ def spec_data(system: System, *, edges: bool = False) -> dict[str, Any]:
         "claims": [dict(claim.fields) for claim in system.claims],
     }
     return data | {key: value for key, value in extras.items() if value}
+
+
+def _cancelled_divisors(system: System) -> list[Scalar]:
+    """The divisors that no probability shows. They are conditions all the same, so they are written out."""
+    values = (
+        (*system.start.values(), *(edge[4] for edge in system.numbered_edges())) if system.divisors else ()
+    )
+    bottoms = [value.bottom for value in values if isinstance(value, RationalFunction)]
+    return [divisor for divisor in system.divisors if all(bottom % divisor.top for bottom in bottoms)]
 
 
 def _mapping(row: Vector, labels: Sequence[str]) -> dict[str, str]:

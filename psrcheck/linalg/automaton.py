@@ -3,9 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any, TypeAlias
-
-from flint import fmpq
 
 from psrcheck.budget import tick
 from psrcheck.linalg.field import Matrix, Vector
@@ -34,9 +33,9 @@ class Automaton:
         return sum(len(row) for matrix in self.matrices.values() for row in matrix.values())
 
     @cached_property
-    def is_rational(self) -> bool:
-        """Whether the field is ℚ. A system with parameters holds even its constants as rational functions."""
-        return all(isinstance(value, fmpq) for value in (*self.start.values(), *self.final.values()))
+    def scalar_types(self) -> set[type]:
+        rows = (self.start, *(row for matrix in self.matrices.values() for row in matrix.values()))
+        return set(map(type, chain.from_iterable(map(dict.values, rows))))
 
     @cached_property
     def fanout(self) -> dict[int, list[tuple[int, Vector]]]:
@@ -111,8 +110,8 @@ class Product:
         return self.left.entries + self.right.entries
 
     @property
-    def is_rational(self) -> bool:
-        return self.left.is_rational and self.right.is_rational
+    def scalar_types(self) -> set[type]:
+        return self.left.scalar_types | self.right.scalar_types
 
     def image(self, vector: Vector, letter: Any) -> Vector:
         result: Vector = {}

@@ -11,6 +11,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
+from flint import fmpq, nmod
+
 from psrcheck.budget import tick
 from psrcheck.linalg import modular
 from psrcheck.linalg.automaton import Automaton, Maps, Path, Walk
@@ -72,8 +74,13 @@ def exact_allowance(maps: Maps) -> int | None:
 
     Exact sparse elimination wins while it does little more than read the matrices once, as on grids. Once
     vectors fill in, their numbers grow with the dimension, and the prime wins by orders of magnitude.
+    Rational functions grow faster still. They are taken modulo the prime at a fixed point.
     """
-    if maps.size <= 9 or maps.size > modular.MAX_SIZE or not maps.is_rational:
+    if maps.size <= 3 or maps.size > modular.MAX_SIZE or nmod in maps.scalar_types:
+        return None
+    if maps.scalar_types != {fmpq}:
+        return maps.entries
+    if maps.size <= 9:
         return None
     if isinstance(maps, Automaton) and 2 * maps.entries >= maps.size**2 and maps.entries > 16 * maps.size:
         return 0
@@ -178,7 +185,7 @@ def _levels(maps: Maps, depth: int) -> Iterator[Subspace]:
 
     It moves echelon rows, not word vectors, because their numbers are usually far smaller.
     """
-    if isinstance(maps, Automaton) and depth > 2:
+    if isinstance(maps, Automaton) and depth > 2 and maps.scalar_types == {fmpq}:
         maps = sparser(maps)
     space, old = Subspace([maps.start]), set[int]()
     yield space

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from itertools import product
 
-from flint import fmpq, fmpq_mat
+from flint import fmpq_mat
 
 from psrcheck.linalg.field import ONE, ZERO, Scalar, Vector
 from psrcheck.linalg.subspace import Subspace
@@ -11,10 +11,10 @@ from psrcheck.linalg.subspace import Subspace
 Coordinates = Callable[[list[Vector]], list[list[Scalar]]]
 
 
-def coordinates_in(basis: list[Vector]) -> Coordinates:
+def coordinates_in(basis: list[Vector], *, over_rationals: bool) -> Coordinates:
     """A function that writes vectors as combinations of `basis`, which is a basis of the whole space."""
     size = len(basis)
-    if all(isinstance(value, fmpq) for vector in basis for value in vector.values()):
+    if over_rationals:
         inverse = _flint(basis, size).inv()
         return lambda vectors: (_flint(vectors, size) * inverse).tolist()
     # Reducing [basis | identity] leaves the inverse in the tails.

@@ -30,7 +30,8 @@ class UnusableError(Exception):
 
 def _residues(values: list[Scalar], prime: int) -> Array:
     try:
-        return np.array([int(nmod(value, prime)) for value in values], dtype=np.int64)
+        residues = [int(nmod(x, prime)) if type(x) is fmpq else x.residue(prime) for x in values]
+        return np.array(residues, dtype=np.int64)
     except ZeroDivisionError as error:
         raise UnusableError from error
 

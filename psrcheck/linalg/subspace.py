@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from flint import fmpq_mat
+from flint import fmpq, fmpq_mat
 
 from psrcheck.budget import tick
 from psrcheck.linalg.field import ONE, Matrix, Vector
@@ -82,7 +82,7 @@ class Subspace:
         return True
 
     def extend(self, vectors: Iterable[Vector]) -> None:
-        """Add many rational vectors.
+        """Add many vectors.
 
         One at a time is fastest while the numbers stay small. The spans on the way can need far larger
         numbers than the last one, though, so the large residuals are left for FLINT to reduce at once.
@@ -91,7 +91,7 @@ class Subspace:
         for vector in vectors:
             tick()
             rest = self.residual(vector)
-            if len(rest) > 1 and max(value.height_bits() for value in rest.values()) > 200:
+            if len(rest) > 1 and is_rational([rest]) and max(x.height_bits() for x in rest.values()) > 200:
                 waiting.append(rest)
             elif rest:
                 self.add(rest)
@@ -117,12 +117,18 @@ class Subspace:
             self._users.setdefault(column, set()).add(pivot)
 
 
+def is_rational(vectors: list[Vector]) -> bool:
+    return all(type(value) is fmpq for vector in vectors for value in vector.values())
+
+
 def _scatter(column: int) -> int:
     return (column + 1) * 2654435761 & 0xFFFFFFFF
 
 
 def echelon_tails(vectors: list[Vector]) -> dict[int, Vector]:
-    """The reduced echelon form of rational vectors, by FLINT, on the columns that they use."""
+    """The reduced echelon form. FLINT finds that of rational vectors, on the columns that they use."""
+    if not is_rational(vectors):
+        return Subspace(vectors).tails
     columns = sorted({i for vector in vectors for i in vector})
     position = {column: k for k, column in enumerate(columns)}
     dense = fmpq_mat(len(vectors), len(columns))

@@ -45,3 +45,8 @@ def quote(label: str) -> str:
 def set_text(labels: tuple[str, ...]) -> str:
     """`a` for one observation and `{a,b}` for several."""
     return quote(labels[0]) if len(labels) == 1 else "{" + ",".join(map(quote, labels)) + "}"
+
+
+def brief(text: str) -> str:
+    """`text`, cut to a length that suits a `repr`."""
+    return text if len(text) <= 200 else text[:199] + "…"

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TypeAlias
 
 from psrcheck.errors import InputError, shown, undeclared
-from psrcheck.model.labels import quote, tokens
+from psrcheck.model.labels import brief, quote, tokens
 
 Blocks: TypeAlias = tuple[tuple[int, ...], ...]
 """A partition by observation numbers. Members, and blocks by their first member, are in increasing order."""
@@ -78,7 +78,7 @@ class Partition:
         return "|".join(",".join(map(quote, block)) for block in self.blocks)
 
     def __repr__(self) -> str:
-        return f"<Partition {self}>"
+        return f"<Partition {brief(str(self))}>"
 
 
 PartitionLike: TypeAlias = Partition | str | Iterable[Iterable[object]] | Mapping[str, Iterable[object]]

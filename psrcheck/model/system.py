@@ -40,6 +40,7 @@ class System:
 
     Get one from `load`, a `from_…` constructor or `psrcheck.systems`: those check that it is valid.
     `states`, `actions` and `observations` are labels, and `initial` and `edges` give the numbers.
+    `parameters` gives the open interval of each parameter, and the system is defined off the zeros of `divisors`.
 
     `start` and `matrices` are internal. `matrices[a, o][i][j]` is the probability of entering state j and
     seeing o after action a in state i. They are sparse, and a step that never occurs has no matrix.
@@ -57,6 +58,8 @@ class System:
     policies: Mapping[str, Policy] = field(default_factory=dict, hash=False)
     claims: tuple[Claim, ...] = field(default=(), compare=False)
     repairs: tuple[Repair, ...] = field(default=(), compare=False)
+    parameters: Mapping[str, tuple[Number, Number]] = field(default_factory=dict, hash=False)
+    divisors: tuple[Scalar, ...] = field(default=(), compare=False)
 
     @property
     def is_hmm(self) -> bool:
@@ -131,6 +134,18 @@ class System:
         # Claims and tests may still name the blocks of the partition that was replaced.
         changed.__dict__["named_sets"] = {**self.named_sets, **changed.named_sets}
         return changed
+
+    def require_numbers(self, what: str) -> None:
+        """Refuse a system with parameters. `what` is the subject of the message."""
+        if self.parameters:
+            settings = " ".join(
+                f"--set {name}={(low + high) / 2}" for name, (low, high) in self.parameters.items()
+            )
+            raise InputError(
+                f"{what} needs numbers, and the model has parameters; fix them as in {settings}, "
+                "or with substitute in Python",
+                "parameters",
+            )
 
     def policy(self, policy: "Policy | str") -> Policy:
         """The policy with this name. `uniform` is built in."""

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self, TypeAlias
 
 from psrcheck import limits
 from psrcheck.errors import InputError, shown, undeclared
-from psrcheck.model.labels import quote, set_text, tokens
+from psrcheck.model.labels import brief, quote, set_text, tokens
 from psrcheck.model.system import System
 
 Letter: TypeAlias = tuple[int, tuple[int, ...]]
@@ -38,7 +38,7 @@ class Word(tuple[Step, ...]):
         return self._text
 
     def __repr__(self) -> str:
-        return f"<Word {self._text or '(empty)'}>"
+        return f"<Word {brief(self._text) or '(empty)'}>"
 
 
 def word_of(system: System, letters: Iterable[tuple[int, int | tuple[int, ...]]]) -> Word:

@@ -6,12 +6,15 @@ from psrcheck.claims.checking import Checked, ClaimResult, Summary
 from psrcheck.claims.fields import claim_text
 from psrcheck.model.results import Verdict
 from psrcheck.report import aggregation, dynamics  # noqa: F401  (they register the text of witnesses)
+from psrcheck.report.generic import conditions_text
 from psrcheck.report.text import as_text, counted, indented, with_decimal
 
 
 @as_text.register
 def _(result: ClaimResult) -> str:
     line = f"{result.verdict:8}{claim_text(result.claim)}"
+    if result.conditions:
+        line += f"\n        {conditions_text(result.conditions)}"
     if result.verdict is Verdict.HOLDS:
         return line
     if result.verdict is Verdict.UNKNOWN:

@@ -13,9 +13,10 @@ from psrcheck import report
 from psrcheck.linalg.field import number_text
 from psrcheck.model.results import OPTIONAL
 from psrcheck.report.cells import any_digits, shortened, visible
+from psrcheck.report.generic import full_text
 from psrcheck.report.html import table_html, text_html
 from psrcheck.report.tables import table_of
-from psrcheck.report.text import as_text, printable
+from psrcheck.report.text import printable
 
 MAX_REPR_CHARACTERS = 1_000
 
@@ -64,7 +65,7 @@ class _Brief(reprlib.Repr):
 def display_text(result: object) -> str:
     _register_all()
     with any_digits():
-        return printable(as_text(result))
+        return printable(full_text(result))
 
 
 def display_repr(result: object) -> str:

@@ -1,0 +1,111 @@
+"""The `parameters` of a spec, and probabilities that are rational functions of them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import reduce
+
+from psrcheck import limits
+from psrcheck.errors import InputError, UndecidedError, located, shown
+from psrcheck.formats.probabilities import Probabilities, Settled
+from psrcheck.formats.tree import Items, Table, entry, place
+from psrcheck.linalg.field import Number, Scalar, export
+from psrcheck.linalg.functions import Polynomial, RationalFunction, factors_of, ring_of
+from psrcheck.linalg.signs import negative_point
+from psrcheck.linalg.sparse import matrix_sum
+from psrcheck.model.expressions import MAX_PARAMETERS, NAME, add_within_limits, parse_expression
+from psrcheck.model.families import box_of, point_text
+from psrcheck.model.numbers import parse_rational
+from psrcheck.model.system import System
+
+
+def read_ranges(spec: Table) -> dict[str, tuple[Number, Number]]:
+    if "parameters" not in spec:
+        return {}
+    table = entry(spec, "parameters", Table, "{name: [low, high]}")
+    with located(place(spec, "parameters")):
+        limits.require_within(len(table), MAX_PARAMETERS, "parameters")
+    ranges = {}
+    for name in table:
+        ends = entry(table, name, Items, "an open interval like [0, 1]")
+        with located(place(table, name)):
+            if not NAME.fullmatch(name):
+                message = (
+                    f"{shown(name)} cannot name a parameter; use ASCII letters, digits and _, a letter first"
+                )
+                raise InputError(message, "syntax")
+            values = [export(parse_rational(entry(ends, k, str, "a number"))) for k in range(len(ends))]
+            if len(values) != 2 or values[0] >= values[1]:
+                raise InputError(
+                    f"the range of {shown(name)} is not an interval; write it like [0, 1]", "range"
+                )
+        ranges[name] = values[0], values[1]
+    return ranges
+
+
+class ParametricProbabilities(Probabilities):
+    """Rows must sum to 1 identically, and no entry may be negative anywhere in the ranges.
+
+    An entry whose sign cannot be decided there is tried again at `fixed`, the values that the user will set.
+    """
+
+    def __init__(
+        self, ranges: Mapping[str, tuple[Number, Number]], fixed: Mapping[str, Scalar], *, repair: bool
+    ) -> None:
+        super().__init__(repair=repair)
+        self.ranges, self.names, self._fixed = ranges, list(ranges), fixed
+        self._divisors: list[Polynomial] = []
+
+    def parse(self, text: str) -> Scalar:
+        value = parse_expression(text, self.names, self._divisors)
+        constant = value.constant()
+        if constant is not None:
+            return super().parse(str(constant))
+        # In a row that sums to 1 the first check implies the second, which only gives a plainer message.
+        self._require_in_range(value, value, text, must_decide=True)
+        self._require_in_range(1 - value, value, text, must_decide=False)
+        return value
+
+    def _require_in_range(self, margin: Scalar, value: Scalar, text: str, *, must_decide: bool) -> None:
+        point = negative_point(margin, box_of(self.ranges))
+        if point is True and must_decide and self._fixed:
+            narrowed = {name: (self._fixed[name],) * 2 for name in self._fixed}
+            point = negative_point(margin, box_of({**self.ranges, **narrowed}))
+        if point is True and must_decide:
+            raise UndecidedError(
+                f"psrcheck cannot decide whether the probability {shown(text)} stays in [0, 1] within the "
+                "ranges; narrow them, or fix parameters with --set"
+            )
+        if isinstance(point, tuple):
+            where = point_text(dict(zip(self.names, point, strict=True)))
+            message = f"the probability {shown(text)} is {value.at(point)} at {where}; narrow the ranges or correct it"
+            raise InputError(message, "range")
+
+    def settle(self, texts: Sequence[str], name: str) -> Settled:
+        values = [self.value(text) for text in texts]
+        if not any(isinstance(value, RationalFunction) for value in values):
+            return super().settle(texts, name) if sum(values) != 1 else Settled(values)
+        zero = RationalFunction(ring_of(self.names).constant(0))
+        total = reduce(add_within_limits, (zero + value for value in values))
+        if total != 1:
+            raise InputError(
+                f"{name} sums to {shown(total)}, and must sum to 1 for all values of the parameters; "
+                f"it needs {shown(1 - total)} more",
+                "sum",
+            )
+        return Settled(values)
+
+    def completed(self, system: System, *, is_stationary: bool) -> System:
+        """The system with its parameters, and the irreducible factors of everything that it divides by."""
+        divisors = list(self._divisors)
+        if is_stationary:
+            # The solution is unique, and so is this formula, while no move between states vanishes.
+            moves = (
+                p for i, row in matrix_sum(system.matrices.values()).items() for j, p in row.items() if i != j
+            )
+            divisors += [p.top for p in moves if isinstance(p, RationalFunction)]
+            divisors += [p.bottom for p in system.start.values() if isinstance(p, RationalFunction)]
+        distinct = {str(divisor): divisor for divisor in divisors}
+        factors = {str(factor): factor for divisor in distinct.values() for factor in factors_of(divisor)}
+        return replace(
+            system, parameters=self.ranges, divisors=tuple(map(RationalFunction, factors.values()))
+        )

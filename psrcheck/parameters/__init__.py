@@ -1,0 +1,1 @@
+"""Generic answers for systems with parameters, and the conditions under which they are proved."""

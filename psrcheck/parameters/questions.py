@@ -1,0 +1,165 @@
+"""For each question, the polynomials that prove its generic answer at any point where they are not zero.
+
+A rank can only drop, and it stays wherever one minor is not zero. A property that fails generically fails
+wherever one witness's difference is not zero. Which minor or witness to take is chosen on a copy of the
+system modulo a prime, and its polynomial is then computed exactly.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from math import prod
+from random import Random
+from typing import Any, Protocol
+
+from psrcheck.aggregation.accuracy import Judge, Proof
+from psrcheck.aggregation.set_tests import SetTests
+from psrcheck.dynamics.automata import aggregated, automaton_of
+from psrcheck.dynamics.equivalence import check_equivalence, side_by_side
+from psrcheck.linalg.automaton import Automaton, Path, Product, Walk
+from psrcheck.linalg.closure import closure
+from psrcheck.linalg.field import Scalar, Vector
+from psrcheck.linalg.functions import RationalFunction, determinant
+from psrcheck.linalg.sparse import dot, times, total, transposed
+from psrcheck.linalg.subspace import Subspace
+from psrcheck.model.partition import Blocks, block_numbers
+from psrcheck.model.system import System
+
+Systems = Sequence[System]
+CHOICES = 5
+
+
+class Question(Protocol):
+    def answer(self, systems: Systems) -> int:
+        """A rank, or whether a property holds."""
+
+    def proofs(self, systems: Systems, copies: Systems, generic: int) -> Iterator[list[Scalar]]:
+        """Products, as lists of scalars of `systems`, that prove `generic` and are not zero in `copies`."""
+
+
+@dataclass(frozen=True)
+class RankQuestion:
+    """The rank with histories aggregated by `rows` and tests by `columns`, up to `depths` or for all lengths."""
+
+    rows: Blocks | None = None
+    columns: Blocks | None = None
+    depths: tuple[int | None, int | None] = (None, None)
+
+    def _sides(self, system: System) -> tuple[Automaton, Automaton]:
+        return automaton_of(system, self.rows), automaton_of(system, self.columns).reversed()
+
+    def answer(self, systems: Systems) -> int:
+        forward, backward = (
+            closure(side, depth=d).space for side, d in zip(self._sides(systems[0]), self.depths, strict=True)
+        )
+        columns = backward.columns()
+        return len(Subspace(times(row, columns) for row in forward.basis()))
+
+    def proofs(self, systems: Systems, copies: Systems, generic: int) -> Iterator[list[Scalar]]:
+        walks = [Walk(side) for side in self._sides(systems[0])]
+        rows, columns = (
+            _candidates(side, d) for side, d in zip(self._sides(copies[0]), self.depths, strict=True)
+        )
+        shuffler = Random(0)
+        for _ in range(CHOICES):
+            histories = _independent(rows, Subspace(vector for _, vector in columns).basis())
+            if len(histories) < generic:
+                return
+            tests = _independent(columns, list(histories.values()))
+            left, right = [walks[0][path] for path in histories], [walks[1][path] for path in tests]
+            if generic == len(systems[0].states):
+                yield [_determinant(left, generic), _determinant(right, generic)]
+            else:
+                by_state = transposed(dict(enumerate(right)))
+                yield [_determinant([times(row, by_state) for row in left], generic)]
+            shuffler.shuffle(rows)
+            shuffler.shuffle(columns)
+
+
+def _candidates(side: Automaton, depth: int | None) -> list[tuple[Path, Vector]]:
+    """The basis words, and then their extensions by one step."""
+    walk = Walk(side)
+    basis = {path: walk[path] for path in closure(side, depth=depth).words}
+    longer = {
+        (*path, letter): image
+        for path, vector in basis.items()
+        if depth is None or len(path) < depth
+        for letter, image in side.images(vector)
+    }
+    return list((basis | longer).items())
+
+
+def _independent(candidates: list[tuple[Path, Vector]], against: list[Vector]) -> dict[Path, Vector]:
+    space, columns, found = Subspace(), transposed(dict(enumerate(against))), {}
+    for path, vector in candidates:
+        if len(space) < len(against) and space.add(times(vector, columns)):
+            found[path] = vector
+    return found
+
+
+def _determinant(rows: list[Vector], size: int) -> Scalar:
+    """Up to the denominators, which are factors of the system's own divisors."""
+    functions = [value for row in rows for value in row.values() if isinstance(value, RationalFunction)]
+    if not functions:
+        return 1
+    zero, cleared = functions[0] * 0, []
+    for row in rows:
+        entries = [zero + row.get(j, 0) for j in range(size)]
+        scale = prod({str(e.bottom): RationalFunction(e.bottom) for e in entries}.values(), start=zero + 1)
+        cleared.append([(entry * scale).top for entry in entries])
+    return RationalFunction(determinant(cleared))
+
+
+def _first_failures(maps: Automaton | Product, failures: Callable[[Path], list[Any]]) -> list[Any]:
+    found: list[Any] = []
+
+    def has_enough(path: Path) -> bool:
+        found.extend(failures(path))
+        return len(found) >= CHOICES
+
+    closure(maps, stop=has_enough)
+    return found
+
+
+@dataclass(frozen=True)
+class AccuracyQuestion:
+    blocks: Blocks
+    interest: Blocks
+
+    def answer(self, systems: Systems) -> int:
+        return isinstance(Judge(SetTests(automaton_of(systems[0]), self.interest)).decide(self.blocks), Proof)
+
+    def _difference(self, system: System) -> tuple[Product, SetTests, Callable[[Path, Path], Scalar]]:
+        """The pair closure's maps, and (x·w)(y·1) − (x·1)(y·w) for a history and a reversed test."""
+        primitive, number = automaton_of(system), block_numbers(self.blocks)
+        lumped, tests = aggregated(primitive, self.blocks), SetTests(primitive, self.interest)
+        rows, sets, columns = Walk(primitive), Walk(lumped), Walk(tests.backward)
+
+        def lump(path: Sequence[Any]) -> Path:
+            return tuple((a, self.blocks[number[o]]) for a, (o,) in path)
+
+        def difference(history: Path, test: Path) -> Scalar:
+            x, y, w = rows[history], sets[lump(history)], columns[test]
+            return dot(x, w) * total(y) - total(x) * dot(y, w)
+
+        partner = dict(zip(primitive.letters, lump(primitive.letters), strict=True))
+        return Product(primitive, lumped, partner), tests, difference
+
+    def proofs(self, systems: Systems, copies: Systems, generic: int) -> Iterator[list[Scalar]]:
+        (*_, exact), (pairs, tests, modular) = self._difference(systems[0]), self._difference(copies[0])
+
+        def failures(history: Path) -> list[tuple[Path, Path]]:
+            return [(history, test) for test in tests.closure.words if modular(history, test)][:2]
+
+        return ([exact(*failure)] for failure in _first_failures(pairs, failures))
+
+
+@dataclass(frozen=True)
+class EquivalenceQuestion:
+    def answer(self, systems: Systems) -> int:
+        return bool(check_equivalence(*systems))
+
+    def proofs(self, systems: Systems, copies: Systems, generic: int) -> Iterator[list[Scalar]]:
+        both, copy = side_by_side(*systems)[0], side_by_side(*copies)[0]
+        exact, modular = Walk(both), Walk(copy)
+        tests = _first_failures(copy, lambda test: [test] if dot(modular[test], copy.final) else [])
+        return ([dot(exact[test], both.final)] for test in tests)
