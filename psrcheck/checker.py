@@ -56,7 +56,7 @@ def index(number: int, size: int, what: str) -> int:
     return number
 
 
-# Exact linear algebra. Whatever can cost more than reading the file is paid for first, with `spend`.
+# Exact linear algebra. `spend` counts time and memory in rough steps, and has no part in any proof.
 
 meter = threading.local()
 
@@ -72,7 +72,7 @@ def spend(work: float) -> None:
 
 
 def bits(x: Fraction) -> int:
-    return x.numerator.bit_length() + x.denominator.bit_length() + 200
+    return x.numerator.bit_length() + x.denominator.bit_length()
 
 
 def add(target: Vector, factor: Any, source: Vector, modulus: int = 0) -> Vector:
@@ -81,7 +81,8 @@ def add(target: Vector, factor: Any, source: Vector, modulus: int = 0) -> Vector
     for j, x in source.items():
         old = target.pop(j, 0)
         if not modulus:
-            spend(1 + (bits(factor) * bits(x) + (bits(factor) + bits(x)) * bits(old)) / 2**21)
+            f, s, t = bits(factor), bits(x), bits(old)
+            spend(1 + (f + s + t) / 2**10 + (f * s + (f + s) * t) / 2**21)
         if new := (old + factor * x) % modulus if modulus else old + factor * x:
             target[j] = new
     return target
@@ -116,7 +117,7 @@ def direction(vector: dict[Any, Any]) -> str:
 
 
 def residues(vector: Vector, modulus: int) -> Vector:
-    spend(sum(bits(x) for x in vector.values()) / 200)
+    spend(sum(1 + bits(x) / 200 for x in vector.values()))
     return {i: r for i, x in vector.items() if (r := x.numerator * inverse(x.denominator, modulus) % modulus)}
 
 
@@ -136,6 +137,7 @@ def rank_modulo(vectors: Iterable[Vector], modulus: int) -> int:
             spend(len(vector) / 100)
             add(vector, -vector[last], pivots[last], modulus)
         if vector:
+            spend(len(vector))
             pivots[last] = add({}, inverse(vector[last], modulus), vector, modulus)
     return len(pivots)
 
@@ -187,6 +189,7 @@ class Automaton:
         vector, longer = self.known
         for letter in word:
             if letter not in longer:
+                spend(len(vector))
                 longer[letter] = (times(vector, self.maps.get(letter, {}), self.modulus), {})
             vector, longer = longer[letter]
         return vector
