@@ -43,7 +43,7 @@ def plot_experiment(result: Experiment, output: str | os.PathLike[str]) -> None:
 
 def _splitting(figure: Any, table: list[Row]) -> None:
     cases = grouped(table, "settings", "test_length")
-    figure.set_size_inches(max(8, 3.1 * len(cases)), 6.2)
+    figure.set_size_inches(max(9.5, 3.1 * len(cases)), 6.2)
     panels = figure.subplots(2, len(cases), sharex=True, sharey="row", squeeze=False)
     for (case, rows), (upper, lower) in zip(cases, panels.T, strict=True):
         upper.set_title(f"{case['settings']} settings, tests up to {case['test_length']}", fontsize="medium")

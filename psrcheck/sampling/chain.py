@@ -1,6 +1,5 @@
 """A system and a policy as arrays of floats, for drawing many steps at once."""
 
-import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
@@ -25,11 +24,6 @@ def as_float(value: Scalar | float) -> float:
     raise InputError(
         "working from data needs numbers; fix every parameter with --set NAME=VALUE", "parameters"
     )
-
-
-def require_numbers(system: System) -> None:
-    for value in itertools.chain(system.start.values(), (edge[-1] for edge in system.numbered_edges())):
-        as_float(value)
 
 
 class Lotteries:

@@ -13,7 +13,7 @@ from psrcheck.model.policy import Policy
 from psrcheck.model.results import INTERNAL, OPTIONAL, Result
 from psrcheck.model.system import System
 from psrcheck.model.words import Word, WordLike, read_primitive, read_word, word_of
-from psrcheck.sampling.chain import Controller, Floats, require_numbers
+from psrcheck.sampling.chain import Controller, Floats
 from psrcheck.sampling.counts import Counts, Symbols
 from psrcheck.sampling.data import MOST_DEPTH, Data, count_prefixes
 from psrcheck.sampling.discovery import Fit, Source, discover
@@ -95,7 +95,7 @@ def learn(
     kind = chosen(Estimator, estimator, "estimator")
     _require_options(history_length, test_length, length, seed)
     if against:
-        require_numbers(against)
+        against.require_numbers("grading")
     known = _known_policy(kind, policy, against)
     controller = Controller(known) if known else None
     with budget(timeout, progress):

@@ -16,7 +16,6 @@ from psrcheck.limits import require_within
 from psrcheck.model.partition import Blocks, Partition, PartitionLike, block_numbers, sorted_blocks
 from psrcheck.model.results import OPTIONAL, Result, Witness
 from psrcheck.model.system import System
-from psrcheck.sampling.chain import require_numbers
 from psrcheck.sampling.counts import Counts
 from psrcheck.sampling.data import Data, count_prefixes
 from psrcheck.sampling.grading import grade_partition
@@ -212,7 +211,7 @@ def split(
         raise InputError("give the partition of interest, such as --interest 'a,b|*'", "no-interest")
     declared = None
     if against:
-        require_numbers(against)
+        against.require_numbers("grading")
         declared = against.partition(interest)
     with budget(timeout, progress):
         counts, steps = count_prefixes(data, history_length + test_length, against)

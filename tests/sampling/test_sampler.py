@@ -129,3 +129,19 @@ def test_the_model_is_not_overwritten(cli, tmp_path):
     cli("convert", "tiger", path)
     outcome = cli("sample", path, "--trajectories", 1, "--length", 1, "--output", path)
     assert outcome.status == 2 and "replace an input" in outcome.err
+
+
+def test_parameters_must_be_fixed(cli, tmp_path):
+    spec, path = tmp_path / "coin.yaml", tmp_path / "coin.csv"
+    spec.write_text(
+        "psrcheck: 1\nstates: [a]\nobservations: [x, y]\nparameters: {p: [0, 1]}\ninitial: a\n"
+        "transitions: {a: a}\nemissions: {a: {x: p, y: 1 - p}}\n"
+    )
+    for command in (
+        ["sample", spec, "--trajectories", 50, "--length", 2, "--output", path],
+        ["split", path, "--interest", "*", "--against", spec],
+        ["learn", path, "--length", 10, "--against", spec],
+    ):
+        outcome = cli(*command)
+        assert outcome.status == 2 and "--set" in outcome.err
+        assert cli(*command, "--set", "p=1/3").status == 0
