@@ -6,6 +6,8 @@ from functools import cached_property
 from itertools import chain
 from typing import Any, TypeAlias
 
+from flint import fmpq
+
 from psrcheck.budget import tick
 from psrcheck.linalg.field import Matrix, Vector
 from psrcheck.linalg.sparse import add_multiple, dot, outer, times, transposed
@@ -36,6 +38,10 @@ class Automaton:
     def scalar_types(self) -> set[type]:
         rows = (self.start, *(row for matrix in self.matrices.values() for row in matrix.values()))
         return set(map(type, chain.from_iterable(map(dict.values, rows))))
+
+    @property
+    def is_rational(self) -> bool:
+        return self.scalar_types <= {fmpq}
 
     @cached_property
     def fanout(self) -> dict[int, list[tuple[int, Vector]]]:

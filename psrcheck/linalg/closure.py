@@ -185,7 +185,7 @@ def _levels(maps: Maps, depth: int) -> Iterator[Subspace]:
 
     It moves echelon rows, not word vectors, because their numbers are usually far smaller.
     """
-    if isinstance(maps, Automaton) and depth > 2 and maps.scalar_types == {fmpq}:
+    if isinstance(maps, Automaton) and depth > 2 and maps.is_rational:
         maps = sparser(maps)
     space, old = Subspace([maps.start]), set[int]()
     yield space

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import wraps
 from inspect import signature
-from itertools import combinations
+from itertools import combinations, pairwise
 from typing import Any, ParamSpec, TypeVar
 
 from psrcheck.aggregation import accuracy, minimality
@@ -109,7 +109,9 @@ def _rank(family: Family, result: ranks.Rank, _: Arguments) -> Fields:
             RankQuestion(interest.indices, interest.indices),
             result.aggregate_dimension,
         )
-    return described(family, asked)[0]
+    # n̂ ≤ n̄ ≤ n at every point, so a rank cannot drop unless an equal one after it does.
+    implied = [name for name, following in pairwise(asked) if asked[name][1] == asked[following][1]]
+    return described(family, asked, implied=implied)[0]
 
 
 def _matrix(family: Family, block: blocks.Block, given: Arguments) -> Fields:

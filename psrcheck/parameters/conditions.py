@@ -1,6 +1,6 @@
 """Putting exceptions into the form that results carry."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from fractions import Fraction
 from typing import Any
 
@@ -25,10 +25,20 @@ def zeros_of(family: Family, numbers: Iterable[Number]) -> Factors:
 
 
 def described(
-    family: Family, asked: Mapping[str, tuple[Question, int]], also: Iterable[Polynomial] = ()
+    family: Family,
+    asked: Mapping[str, tuple[Question, int]],
+    also: Iterable[Polynomial] = (),
+    implied: Container[str] = (),
 ) -> tuple[dict[str, Any], dict[str, list[Locus]]]:
-    """The `conditions` and `exceptional_values` for some named questions with their generic answers."""
-    loci = {name: list(exceptions(family, question, generic)) for name, (question, generic) in asked.items()}
+    """The `conditions` and `exceptional_values` for some named questions with their generic answers.
+
+    The exceptions of the `implied` questions are known to be among those of the rest.
+    """
+    loci = {
+        name: list(exceptions(family, question, generic))
+        for name, (question, generic) in asked.items()
+        if name not in implied
+    }
     factors = [
         *family.poles.values(),
         *also,

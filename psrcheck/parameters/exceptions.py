@@ -13,7 +13,7 @@ from psrcheck.budget import tick
 from psrcheck.linalg.functions import Polynomial, RationalFunction, used_by
 from psrcheck.linalg.signs import never_vanish_together
 from psrcheck.parameters.family import Factors, Family
-from psrcheck.parameters.questions import Question, Systems
+from psrcheck.parameters.questions import Question, RankQuestion, Systems
 
 MAX_RESULTANT_DEGREE = 200
 
@@ -27,9 +27,12 @@ class Locus(NamedTuple):
 
 def exceptions(family: Family, question: Question, generic: int) -> Iterator[Locus]:
     """Loci that hold every point in range, off the poles, whose answer is not `generic`."""
-    for factor in _cover(family, _proofs(family, question, generic)).values():
-        tick(f"examining where {str(factor)[:60]} is 0")
-        yield from _on(factor, family, question, generic)
+    for part in (
+        question.parts(family.systems[0], generic) if isinstance(question, RankQuestion) else [question]
+    ):
+        for factor in _cover(family, _proofs(family, part, generic)).values():
+            tick(f"examining where {str(factor)[:60]} is 0")
+            yield from _on(factor, family, part, generic)
 
 
 def _on(factor: Polynomial, family: Family, question: Question, generic: int) -> Iterator[Locus]:
@@ -61,46 +64,51 @@ def _proofs(family: Family, question: Question, generic: int) -> list[Factors]:
     """A few proofs, and for each factor that they share, one without it if the answer is generic there."""
     proofs: list[Factors] = []
 
-    def add(copies: Systems) -> bool:
-        """Whether one is never zero, so that no more are needed."""
+    def add(copies: Systems) -> None:
+        """Three curves in a plane rarely meet, so from then on more are taken only while needed."""
         for proof in question.proofs(family.systems, copies, generic):
             assert all(proof)
-            proofs.append(
-                {text: f for text, f in family.live_factors(proof).items() if text not in family.poles}
-            )
-            if not proofs[-1]:
-                return True
-        return False
+            proofs.append({t: f for t, f in family.live_factors(proof).items() if t not in family.poles})
+            if not proofs[-1] or (len(proofs) > 2 and _never_cross(family, _split(proofs)[1])):
+                return
 
     for copies in family.copies():
-        if add(copies) or proofs:
+        add(copies)
+        if proofs:
             break
-    for text, factor in proofs[0].items():
-        for copies in islice(family.copies(on=factor), 1):
-            if all(text in proof for proof in proofs) and add(copies):
-                return proofs
+    for text, factor in _split(proofs)[0].items():
+        if all(text in proof for proof in proofs):
+            for copies in islice(family.copies(on=factor), 1):
+                add(copies)
     return proofs
+
+
+def _split(proofs: list[Factors]) -> tuple[Factors, list[Factors]]:
+    """The factors that all proofs share, and what is left of each, lowest degree first."""
+    shared = {text: factor for text, factor in proofs[0].items() if all(text in proof for proof in proofs)}
+    rests = ({text: factor for text, factor in proof.items() if text not in shared} for proof in proofs)
+    distinct = {frozenset(rest): rest for rest in rests}
+    return shared, sorted(distinct.values(), key=lambda rest: sum(f.total_degree() for f in rest.values()))
+
+
+def _variables(products: list[Factors]) -> list[int]:
+    return sorted({k for factors in products for factor in factors.values() for k in used_by(factor)})
+
+
+def _never_cross(family: Family, rests: list[Factors]) -> bool:
+    # Distinct irreducible polynomials in one variable have no zero in common.
+    return not rests[0] or len(_variables(rests)) == 1 or family.never_vanish_together(rests)
 
 
 def _cover(family: Family, proofs: list[Factors]) -> Factors:
     """Factors whose zeros hold every point of the box at which all the proofs vanish."""
-    shared = {text: factor for text, factor in proofs[0].items() if all(text in proof for proof in proofs)}
-    rests = {
-        frozenset(rest): rest
-        for proof in proofs
-        for rest in [{t: f for t, f in proof.items() if t not in shared}]
-    }
-    others = sorted(rests.values(), key=lambda rest: sum(factor.total_degree() for factor in rest.values()))
-    used = sorted({k for rest in others for factor in rest.values() for k in used_by(factor)})
-    # Distinct irreducible polynomials in one variable have no zero in common.
-    if not others[0] or len(used) == 1:
-        return shared
-    if never_vanish_together([list(rest.values()) for rest in others], family.box):
+    shared, others = _split(proofs)
+    if _never_cross(family, others):
         return shared
     if all(1 in factor.degrees() for factor in others[0].values()):
         return shared | others[0]
     shadows = [
-        family.live_factors(map(RationalFunction, _shadow(one, other, used[-1])))
+        family.live_factors(map(RationalFunction, _shadow(one, other, _variables(others)[-1])))
         for one, other in combinations(others[:4], 2)
         if one.keys().isdisjoint(other) and _degree(one) * _degree(other) <= MAX_RESULTANT_DEGREE
     ]

@@ -11,7 +11,7 @@ from flint import fmpz, nmod, nmod_poly
 from psrcheck.errors import InputError
 from psrcheck.linalg.field import Number, Scalar
 from psrcheck.linalg.functions import Polynomial, RationalFunction, evaluated, factors_of, used_by, variables
-from psrcheck.linalg.signs import Box, Point, has_no_zero, simple_points
+from psrcheck.linalg.signs import Box, Point, has_no_zero, never_vanish_together, simple_points
 from psrcheck.model.families import box_of, mapped
 from psrcheck.model.system import System
 
@@ -66,6 +66,16 @@ class Family:
             if text not in self._can_vanish:
                 self._can_vanish[text] = not has_no_zero(factor, self.box)
         return {text: factor for text, factor in found.items() if self._can_vanish[text]}
+
+    @cached_property
+    def _apart(self) -> dict[frozenset[frozenset[str]], bool]:
+        return {}
+
+    def never_vanish_together(self, products: list[Factors]) -> bool:
+        key = frozenset(map(frozenset, products))
+        if key not in self._apart:
+            self._apart[key] = never_vanish_together([list(each.values()) for each in products], self.box)
+        return self._apart[key]
 
     @cached_property
     def poles(self) -> Factors:

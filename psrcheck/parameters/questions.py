@@ -5,10 +5,10 @@ wherever one witness's difference is not zero. Which minor or witness to take is
 system modulo a prime, and its polynomial is then computed exactly.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import prod
-from random import Random
 from typing import Any, Protocol
 
 from psrcheck.aggregation.accuracy import Judge, Proof
@@ -17,7 +17,7 @@ from psrcheck.dynamics.automata import aggregated, automaton_of
 from psrcheck.dynamics.equivalence import check_equivalence, side_by_side
 from psrcheck.linalg.automaton import Automaton, Path, Product, Walk
 from psrcheck.linalg.closure import closure
-from psrcheck.linalg.field import Scalar, Vector
+from psrcheck.linalg.field import ONE, Scalar, Vector
 from psrcheck.linalg.functions import RationalFunction, determinant
 from psrcheck.linalg.sparse import dot, times, total, transposed
 from psrcheck.linalg.subspace import Subspace
@@ -25,7 +25,7 @@ from psrcheck.model.partition import Blocks, block_numbers
 from psrcheck.model.system import System
 
 Systems = Sequence[System]
-CHOICES = 5
+CHOICES = 6
 
 
 class Question(Protocol):
@@ -38,41 +38,52 @@ class Question(Protocol):
 
 @dataclass(frozen=True)
 class RankQuestion:
-    """The rank with histories aggregated by `rows` and tests by `columns`, up to `depths` or for all lengths."""
+    """The rank with histories aggregated by `rows` and tests by `columns`, up to `depths` or for all lengths.
+
+    With just one of `sides`, it is the dimension of the span of the histories (0) or of the tests (1).
+    """
 
     rows: Blocks | None = None
     columns: Blocks | None = None
     depths: tuple[int | None, int | None] = (None, None)
+    sides: tuple[int, ...] = (0, 1)
 
-    def _sides(self, system: System) -> tuple[Automaton, Automaton]:
-        return automaton_of(system, self.rows), automaton_of(system, self.columns).reversed()
+    def _sides(self, system: System) -> list[tuple[Automaton, int | None]]:
+        both = automaton_of(system, self.rows), automaton_of(system, self.columns).reversed()
+        return [(both[k], self.depths[k]) for k in self.sides]
 
     def answer(self, systems: Systems) -> int:
-        forward, backward = (
-            closure(side, depth=d).space for side, d in zip(self._sides(systems[0]), self.depths, strict=True)
-        )
-        columns = backward.columns()
+        forward, *others = (closure(side, depth=depth).space for side, depth in self._sides(systems[0]))
+        if not others:
+            return len(forward)
+        columns = others[0].columns()
         return len(Subspace(times(row, columns) for row in forward.basis()))
 
+    def parts(self, system: System, generic: int) -> list["RankQuestion"]:
+        """A full rank drops just where one side's span does, and those have polynomials of half the degree."""
+        return [replace(self, sides=(k,)) for k in self.sides] if generic == len(system.states) else [self]
+
     def proofs(self, systems: Systems, copies: Systems, generic: int) -> Iterator[list[Scalar]]:
-        walks = [Walk(side) for side in self._sides(systems[0])]
-        rows, columns = (
-            _candidates(side, d) for side, d in zip(self._sides(copies[0]), self.depths, strict=True)
-        )
-        shuffler = Random(0)
-        for _ in range(CHOICES):
-            histories = _independent(rows, Subspace(vector for _, vector in columns).basis())
-            if len(histories) < generic:
+        walks = [Walk(side) for side, _ in self._sides(systems[0])]
+        pools = [_candidates(side, depth) for side, depth in self._sides(copies[0])]
+        units = [{i: ONE} for i in range(len(systems[0].states))]
+        against = Subspace(vector for _, vector in pools[1]).basis() if len(pools) > 1 else units
+        uses, taken = [Counter[Path]() for _ in pools], set()
+        for choice in range(CHOICES):
+            first = _independent(pools[0], against)
+            if len(first) < generic:
                 return
-            tests = _independent(columns, list(histories.values()))
-            left, right = [walks[0][path] for path in histories], [walks[1][path] for path in tests]
-            if generic == len(systems[0].states):
-                yield [_determinant(left, generic), _determinant(right, generic)]
-            else:
-                by_state = transposed(dict(enumerate(right)))
-                yield [_determinant([times(row, by_state) for row in left], generic)]
-            shuffler.shuffle(rows)
-            shuffler.shuffle(columns)
+            words = [first, *(_independent(pool, list(first.values())) for pool in pools[1:])]
+            if (key := tuple(map(frozenset, words))) not in taken:
+                taken.add(key)
+                rows, *columns = (
+                    [walk[path] for path in paths] for walk, paths in zip(walks, words, strict=True)
+                )
+                by_state = transposed(dict(enumerate(columns[0] if columns else units)))
+                yield [_determinant([times(row, by_state) for row in rows], generic)]
+            for pool, paths, used in zip(pools, words, uses, strict=True):
+                used.update(list(paths))
+                _reorder(pool, used, list(used)[:generic], choice)
 
 
 def _candidates(side: Automaton, depth: int | None) -> list[tuple[Path, Vector]]:
@@ -86,6 +97,15 @@ def _candidates(side: Automaton, depth: int | None) -> list[tuple[Path, Vector]]
         for letter, image in side.images(vector)
     }
     return list((basis | longer).items())
+
+
+def _reorder(pool: list[tuple[Path, Vector]], used: Counter[Path], first: list[Path], choice: int) -> None:
+    """Prefer short words, whose degree is low, but avoid two more of the first choice each time.
+
+    Minors that share all their rows but one have zeros in common that say nothing about the rank.
+    """
+    avoided = {first[(-2 * choice - k) % len(first)] for k in (1, 2)}
+    pool.sort(key=lambda candidate: (candidate[0] in avoided, len(candidate[0]), used[candidate[0]]))
 
 
 def _independent(candidates: list[tuple[Path, Vector]], against: list[Vector]) -> dict[Path, Vector]:

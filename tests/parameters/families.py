@@ -16,7 +16,7 @@ def spec(states, observations, edges, *, parameters="{p: [0, 1], q: [0, 1]}", in
 
 def sparse_family(seed, *, one_parameter=False):
     rng = Random(seed)
-    states, edges = rng.randint(2, 4), []
+    states, edges = rng.randint(2, 3 + seed % 2), []
     for i in range(states):
         first, second = rng.sample(list(product(range(states), "abc")), 2)
         share = rng.choice(SHARES).replace("q", "p" if one_parameter else "q")

@@ -132,6 +132,9 @@ def test_common_zeros():
     assert never_vanish_together([[line], [far]], UNIT)
     assert not never_vanish_together([[line], [other]], UNIT)
     assert not never_vanish_together([[line, other], [far]], UNIT)
+    curves = [read(text).top for text in ("p^2 + q^2 - 1/2", "q^2 - p/2", "q - p", "q - p - 1/10^600")]
+    assert not never_vanish_together([[curve] for curve in curves[:3]], UNIT)
+    assert never_vanish_together([[curves[k]] for k in (0, 1, 3)], UNIT)
 
 
 @pytest.mark.parametrize(
