@@ -9,7 +9,7 @@ from pathlib import Path
 
 from psrcheck.budget import Progress, budget, tick
 from psrcheck.errors import InputError, UndecidedError, shown
-from psrcheck.estimation.estimators import read_count
+from psrcheck.estimation.sizes import read_count
 from psrcheck.formats.files import replacing
 from psrcheck.formats.writing import save
 from psrcheck.model.results import OPTIONAL, Decision, Verdict

@@ -15,7 +15,7 @@ WARM_UP = 16
 
 # Rare failures need zeros that make some histories impossible, and observations that are still comparable.
 _KINDS = (*FAMILIES, *["halves"] * 16, *["sparse"] * 3, *["cycle"] * 2)
-_FAVOURED = (3, 4)
+_USUAL_STATES, _USUAL_OBSERVATIONS = (3, 4), (4, 5)
 
 
 @dataclass(frozen=True)
@@ -34,13 +34,10 @@ class Bounds:
 
 def random_sketch(bounds: Bounds, seed: int, number: int) -> Sketch:
     """It depends on nothing but its arguments, so it does not matter which worker draws it."""
-    chance = Random(seed << 64 | number).random
-
-    def pick(count: int) -> int:
-        return int(chance() * count)
-
+    pick = Pick(Random(seed << 64 | number).random)
     room = 2 + number // WARM_UP
-    states, observations = (_size(pick, min(most, room)) for most in (bounds.states, bounds.observations))
+    states = _size(pick, min(bounds.states, room), _USUAL_STATES)
+    observations = _size(pick, min(bounds.observations, room), _USUAL_OBSERVATIONS)
     # A policy has nothing to choose between with one action. Otherwise few failures need a second one.
     plain = min(2, bounds.actions) if bounds.with_policy else 1
     shape = Shape(states, plain if pick(4) else 1 + pick(bounds.actions), observations)
@@ -51,12 +48,12 @@ def random_sketch(bounds: Bounds, seed: int, number: int) -> Sketch:
     return with_policy(pick, sketch) if bounds.with_policy else sketch
 
 
-def _size(pick: Pick, most: int) -> int:
-    sizes = _sizes(most)
+def _size(pick: Pick, most: int, usual: tuple[int, ...]) -> int:
+    sizes = _sizes(most, usual)
     return sizes[pick(len(sizes))]
 
 
 @cache
-def _sizes(most: int) -> tuple[int, ...]:
-    """Every size, with 1 and 2 seldom and the sizes that most counterexamples have often."""
-    return tuple(k for k in range(1, most + 1) for _ in range(8 if k in _FAVOURED else 1 if k < 3 else 3))
+def _sizes(most: int, usual: tuple[int, ...]) -> tuple[int, ...]:
+    """Every size, with 1 seldom and the sizes that most counterexamples have often."""
+    return tuple(k for k in range(1, most + 1) for _ in range(12 if k in usual else 1 if k == 1 else 3))

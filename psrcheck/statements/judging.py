@@ -7,7 +7,7 @@ from typing import Any
 
 from psrcheck.budget import Progress, budget, tick
 from psrcheck.errors import InputError, UndecidedError, shown
-from psrcheck.estimation.estimators import read_count
+from psrcheck.estimation.sizes import read_count
 from psrcheck.model.partition import PartitionLike
 from psrcheck.model.results import OPTIONAL, Decision, Verdict
 from psrcheck.model.system import System
@@ -71,10 +71,8 @@ def _judgement(statement: Statement, **details: Any) -> Judgement:
 def _study(system: System, interest: PartitionLike | None, effort: int) -> Study:
     if not isinstance(system, System):
         raise InputError(f"{shown(system)} is not a system; read one with psrcheck.load")
-    study = Study(system.with_interest(interest), read_count(effort, "units of effort", MOST_EFFORT))
-    if not study.primitive.is_rational:
-        raise InputError("the statements are judged on numbers; fix each parameter, as in --set p=1/3")
-    return study
+    system.require_numbers("judging a statement")
+    return Study(system.with_interest(interest), read_count(effort, "units of effort", MOST_EFFORT))
 
 
 def check_statement(

@@ -19,7 +19,7 @@ from psrcheck.statements.study import Study, fact
 
 SAMPLES = (1, 2, 3)
 STEPS = 3
-FEW_WORDS = 100
+FEW_WORDS = 64
 """With more possible words of `STEPS` steps than this, times the effort, one step fewer is judged."""
 
 
@@ -88,7 +88,8 @@ class Question:
 
     def variance(self, visits: int) -> Fraction:
         """The variance of the known-policy estimator, given #h = `visits`."""
-        value: Fraction = self.estimate("known-policy", visits).conditional_variance
+        value: Fraction | None = self.estimate("known-policy", visits).conditional_variance
+        assert value is not None
         return value
 
     def witness(self, samples: int, quantity: str, value: Number, compared: Number) -> EstimateWitness:

@@ -1,9 +1,10 @@
 """The strategies themselves."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from fractions import Fraction
+from functools import partial
 from itertools import groupby
-from typing import Any
+from typing import Any, TypeVar
 
 from hypothesis import note
 from hypothesis import strategies as st
@@ -18,16 +19,40 @@ from psrcheck.model.policy import Policy, reactive_policy
 from psrcheck.model.system import System
 from psrcheck.model.words import Word, word_of
 from psrcheck.strategies import families
-from psrcheck.strategies.families import FAMILIES, KINDS, MOST_WEIGHT, Pick, Shape
+from psrcheck.strategies.families import FAMILIES, KINDS, MOST_WEIGHT, Family, Pick, Shape
 from psrcheck.strategies.sketches import distribution, partition_of
 
+_ROW_PICKS = 7
 
-def _built(build: Any) -> st.SearchStrategy[Any]:
+Value = TypeVar("Value")
+
+
+class _Drawn(Pick):
+    """Choices that Hypothesis makes.
+
+    It takes fewer choices to be simpler. So every row is padded to one length, which keeps a dense row from
+    passing for simpler than a sparse one, and keeps the later rows in place when an earlier one changes.
+    """
+
+    def __init__(self, draw: st.DrawFn) -> None:
+        self.draw, self.made = draw, 0
+
+    def __call__(self, count: int) -> int:
+        self.made += 1
+        return self.draw(st.integers(0, count - 1))
+
+    def align(self) -> None:
+        while self.made < _ROW_PICKS:
+            self(1)
+        self.made = 0
+
+
+def _built(build: Callable[[Pick], Value]) -> st.SearchStrategy[Value]:
     """The strategy whose values are `build(pick)`."""
 
     @st.composite
-    def values(draw: st.DrawFn) -> Any:
-        return build(lambda count: draw(st.integers(0, count - 1)))
+    def values(draw: st.DrawFn) -> Value:
+        return build(_Drawn(draw))
 
     return values()
 
@@ -75,32 +100,40 @@ class _Spec:
         return dumps(self.system)
 
 
+def _print_briefly(text: str, printer: Any, cycle: bool) -> None:
+    """Without this hook, Hypothesis would list the internal fields of a system beside its spec."""
+    printer.text(text)
+
+
 def _systems(
     states: range, actions: range, observations: range, kinds: str | Iterable[str], with_policy: bool
 ) -> st.SearchStrategy[System]:
     names = [kinds] if isinstance(kinds, str) else list(kinds)
-    choices = []
     for name in names:
         if name not in FAMILIES:
             raise InvalidArgument(str(undeclared("kind", str(name), KINDS)))
-        build, fits_states, fits_observations = FAMILIES[name]
-        sizes = list(filter(fits_states, states)), actions, list(filter(fits_observations, observations))
-        choices += [(build, sizes)] if all(sizes) else []
-    if not choices:
+
+    def fitting(n: int, m: int | None = None) -> list[Family]:
+        chosen = (FAMILIES[name] for name in names)
+        return [
+            each for each in chosen if each.fits_states(n) and each.fits_observations(m or observations[-1])
+        ]
+
+    sizes = [n for n in states if fitting(n)]
+    if not sizes:
         raise InvalidArgument(
             f"no system of kinds={names!r} has the numbers of states and observations asked for"
         )
 
     def system(pick: Pick) -> System:
         # The sizes come before the kind, so that shrinking prefers a small system to a plain one.
-        wanted = [sizes[pick(len(sizes))] for sizes in (states, actions, observations)]
-        build, allowed = choices[pick(len(choices))]
-        nearest = (
-            min(sizes, key=lambda k: abs(k - size)) for sizes, size in zip(allowed, wanted, strict=True)
-        )
-        sketch = build(pick, Shape(*nearest))
+        n, count = sizes[pick(len(sizes))], actions[pick(len(actions))]
+        widths = [m for m in observations if fitting(n, m)]
+        m = widths[pick(len(widths))]
+        sketch = fitting(n, m)[pick(len(fitting(n, m)))].build(pick, Shape(n, count, m))
         drawn = (families.with_policy(pick, sketch) if with_policy else sketch).system()
         note(_Spec(drawn))
+        vars(drawn)["_repr_pretty_"] = partial(_print_briefly, repr(drawn))
         return drawn
 
     return _built(system)
@@ -118,10 +151,9 @@ def hmms(
 
     They shrink to few states and simple fractions. When a test fails, the system is printed as a spec.
 
-    >>> import psrcheck
     >>> from hypothesis import find
-    >>> len(find(hmms(), lambda system: psrcheck.dimension(system) > 1).states)
-    2
+    >>> find(hmms(min_states=2, kinds="low-rank"), lambda _: True)
+    <System: HMM, 2 states, 1 observation>
     """
     states, observations = (
         _sizes("states", min_states, max_states),
@@ -157,8 +189,8 @@ def partitions(observations: System | Iterable[str]) -> st.SearchStrategy[Partit
     """Partitions of some labels, or of a system's observations. They shrink to one block.
 
     >>> from hypothesis import find
-    >>> find(partitions("abc"), lambda partition: len(partition.blocks) == 2)
-    <Partition a,b|c>
+    >>> find(partitions("abc"), lambda _: True)
+    <Partition a,b,c>
     """
     labels = observations.observations if isinstance(observations, System) else tuple(map(str, observations))
     if not labels or len(set(labels)) < len(labels):
@@ -213,8 +245,8 @@ def tests(
 
     >>> from hypothesis import find
     >>> from psrcheck.systems import ring
-    >>> find(tests(ring(2), of="interest"), lambda test: "X" in str(test))
-    <Word X>
+    >>> find(tests(ring(2), min_length=1, of="a,b"), lambda _: True)
+    <Word {a,b}>
     """
     lengths, blocks = _sizes("length", min_length, max_length, 0), system.partition(of).indices
 

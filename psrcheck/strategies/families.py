@@ -6,12 +6,24 @@ Smaller picks give simpler systems, and what belongs to one state is picked toge
 
 from collections.abc import Callable, Sequence
 from math import prod
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from psrcheck.strategies.sketches import Row, Sketch, Weights, renumbered, row_of
 
-Pick: TypeAlias = Callable[[int], int]
 MOST_WEIGHT = 4
+
+
+class Pick:
+    """Choices from a function that gives floats in [0, 1), such as `Random.random`."""
+
+    def __init__(self, chance: Callable[[], float]) -> None:
+        self.chance = chance
+
+    def __call__(self, count: int) -> int:
+        return int(self.chance() * count)
+
+    def align(self) -> None:
+        """Mark the end of a group of choices, such as those of one row."""
 
 
 class Shape(NamedTuple):
@@ -42,7 +54,14 @@ def _interest(pick: Pick, count: int) -> tuple[int, ...]:
 def _sketch(pick: Pick, shape: Shape, row: Callable[[int], Row], entered: int | None = None) -> Sketch:
     """A system with rows from `row(state)`, which starts in the first `entered` states."""
     interest, start = _interest(pick, shape.observations), weights(pick, entered or shape.states)
-    rows = tuple(tuple(row(i) for _ in range(shape.actions)) for i in range(shape.states))
+    pick.align()
+
+    def aligned(state: int) -> Row:
+        built = row(state)
+        pick.align()
+        return built
+
+    rows = tuple(tuple(aligned(i) for _ in range(shape.actions)) for i in range(shape.states))
     return Sketch(start + (0,) * (shape.states - len(start)), rows, interest)
 
 
@@ -64,8 +83,11 @@ def _deterministic(pick: Pick, shape: Shape) -> Sketch:
 
 
 def _dense(pick: Pick, shape: Shape) -> Sketch:
-    outcomes = [(j, o) for j in range(shape.states) for o in range(shape.observations)]
-    return _sketch(pick, shape, lambda _: row_of([(j, o, 1 + pick(MOST_WEIGHT)) for j, o in outcomes]))
+    def entering(j: int) -> list[tuple[int, int, int]]:
+        pick.align()
+        return [(j, o, 1 + pick(MOST_WEIGHT)) for o in range(shape.observations)]
+
+    return _sketch(pick, shape, lambda _: row_of([edge for j in range(shape.states) for edge in entering(j)]))
 
 
 def _complete(pick: Pick, shape: Shape) -> Sketch:
