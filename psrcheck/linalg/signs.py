@@ -24,6 +24,7 @@ Point: TypeAlias = tuple[Scalar, ...]
 
 _PRIME = 2**61 - 1
 MAX_CELLS = 1_500
+MAX_DEPTH = 12
 MAX_COEFFICIENTS = 1_000_000
 
 
@@ -78,7 +79,8 @@ def _unsettled(
             continue
         yield tuple((low + high) / 2 for low, high in cell)
         wide = [k for k in used if cell[k][0] != cell[k][1]]
-        if not wide:
+        # Curves that meet on the edge of the box are never parted, however far the cells shrink.
+        if not wide or (len(polynomials) > 1 and depth > MAX_DEPTH * len(used)):
             yield None
             return
         k = wide[depth % len(wide)]

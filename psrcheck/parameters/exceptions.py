@@ -6,7 +6,7 @@ parameter is then solved, and the question is asked again on it, with one parame
 """
 
 from collections.abc import Iterator
-from itertools import combinations, islice, product
+from itertools import islice
 from typing import NamedTuple
 
 from psrcheck.budget import tick
@@ -15,7 +15,7 @@ from psrcheck.linalg.signs import never_vanish_together
 from psrcheck.parameters.family import Factors, Family
 from psrcheck.parameters.questions import Question, RankQuestion, Systems
 
-MAX_RESULTANT_DEGREE = 200
+MAX_RESULTANT_DEGREE = 400
 
 
 class Locus(NamedTuple):
@@ -64,12 +64,15 @@ def _proofs(family: Family, question: Question, generic: int) -> list[Factors]:
     """A few proofs, and for each factor that they share, one without it if the answer is generic there."""
     proofs: list[Factors] = []
 
-    def add(copies: Systems) -> None:
+    def add(copies: Systems, on: str | None = None) -> None:
         """Three curves in a plane rarely meet, so from then on more are taken only while needed."""
         for proof in question.proofs(family.systems, copies, generic):
             assert all(proof)
             proofs.append({t: f for t, f in family.live_factors(proof).items() if t not in family.poles})
-            if not proofs[-1] or (len(proofs) > 2 and _never_cross(family, _split(proofs)[1])):
+            shared, rests = _split(proofs)
+            if not proofs[-1] or (on and on not in shared):
+                return
+            if not on and len(proofs) in (3, 4) and _never_cross(family, rests):
                 return
 
     for copies in family.copies():
@@ -79,7 +82,7 @@ def _proofs(family: Family, question: Question, generic: int) -> list[Factors]:
     for text, factor in _split(proofs)[0].items():
         if all(text in proof for proof in proofs):
             for copies in islice(family.copies(on=factor), 1):
-                add(copies)
+                add(copies, text)
     return proofs
 
 
@@ -105,23 +108,24 @@ def _cover(family: Family, proofs: list[Factors]) -> Factors:
     shared, others = _split(proofs)
     if _never_cross(family, others):
         return shared
-    if all(1 in factor.degrees() for factor in others[0].values()):
-        return shared | others[0]
-    shadows = [
-        family.live_factors(map(RationalFunction, _shadow(one, other, _variables(others)[-1])))
-        for one, other in combinations(others[:4], 2)
-        if one.keys().isdisjoint(other) and _degree(one) * _degree(other) <= MAX_RESULTANT_DEGREE
-    ]
-    crossings = _cover(family, shadows) if shadows else others[0]
-    return shared | {text: factor for text, factor in crossings.items() if text not in family.poles}
+    for text, factor in others[0].items():
+        rivals = [rest for rest in others if text not in rest and _is_cheap_to_cross(factor, rest)]
+        if 1 in factor.degrees() or not rivals:
+            shared[text] = factor
+        else:
+            shadows = [family.live_factors(_shadow(factor, rest)) for rest in rivals[:4]]
+            shared |= {t: f for t, f in _cover(family, shadows).items() if t not in family.poles}
+    return shared
 
 
-def _degree(factors: Factors) -> int:
-    return int(max(factor.total_degree() for factor in factors.values()))
+def _is_cheap_to_cross(factor: Polynomial, rest: Factors) -> bool:
+    degrees = (factor.total_degree() * other.total_degree() for other in rest.values())
+    return bool(max(degrees) <= MAX_RESULTANT_DEGREE)
 
 
-def _shadow(one: Factors, other: Factors, k: int) -> Iterator[Polynomial]:
-    """Polynomials without parameter k, one of which is zero wherever both products are."""
-    for f, g in product(one.values(), other.values()):
+def _shadow(factor: Polynomial, rest: Factors) -> Iterator[RationalFunction]:
+    """Polynomials without one of the factor's parameters, of which one is zero wherever it crosses the rest."""
+    k = used_by(factor)[-1]
+    for other in rest.values():
         tick()
-        yield f if k not in used_by(f) else g if k not in used_by(g) else f.resultant(g, k)
+        yield RationalFunction(factor.resultant(other, k) if k in used_by(other) else other)

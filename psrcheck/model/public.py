@@ -1,0 +1,3 @@
+from psrcheck.model.system import System
+
+__all__ = ["System"]
