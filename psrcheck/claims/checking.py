@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -147,8 +146,7 @@ def _models_in(model: System | str | Path) -> Iterator[System | str | Path]:
 def _kind_of(values: Mapping[str, Any]) -> tuple[str, Kind]:
     known: dict[str, Kind] = {}
     for module in _MODULES:
-        if find_spec(f"psrcheck.claims.{module}"):
-            known |= import_module(f"psrcheck.claims.{module}").KINDS
+        known |= import_module(f"psrcheck.claims.{module}").KINDS
         for name in values:
             if name in known:
                 known[name].require_known_keys(name, values)

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from enum import StrEnum
-from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+import psrcheck
 from psrcheck.cli.common import option, warn
 from psrcheck.model.results import Verdict
 from psrcheck.model.system import System
@@ -27,7 +27,9 @@ Certificate = Annotated[Path | None, option("--certificate", "FILE", "Write a pr
 def renderer(format: Format) -> Callable[[Any], str]:
     if format is Format.TEXT:
         return full_text
-    return getattr(import_module(f"psrcheck.report.{format}"), f"as_{format}")  # type: ignore[no-any-return]
+    from psrcheck.report import csv, latex
+
+    return csv.as_csv if format is Format.CSV else latex.as_latex
 
 
 def write_certificate(
@@ -41,4 +43,4 @@ def write_certificate(
         warn(f"{path}: not written, as nothing was decided")
         return
     own = [] if hasattr(result, "models") else systems
-    import_module("psrcheck.certificates.public").certify(result, *own).save(path, inputs=inputs)
+    psrcheck.certify(result, *own).save(path, inputs=inputs)

@@ -160,7 +160,8 @@ def test_ctrl_c_and_a_closed_pipe_end_quietly(ending, status):
 
 def test_a_small_command_loads_no_heavy_library():
     heavy = ("sympy", "networkx", "hypothesis", "scipy", "matplotlib", "highspy", "dask")
-    code = f"import sys; from psrcheck.cli.main import run; run(['rank', 'tiger']); print(set({heavy}) & set(sys.modules))"
+    code = "import sys; from psrcheck.cli.main import run; run(['rank', 'tiger'])"
+    code += f"; print(set({heavy}) & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.endswith(
         "set()\n"
     )

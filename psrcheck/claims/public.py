@@ -1,3 +1,0 @@
-from psrcheck.claims.checking import check
-
-__all__ = ["check"]

@@ -1,3 +1,0 @@
-from psrcheck.model.system import System
-
-__all__ = ["System"]
