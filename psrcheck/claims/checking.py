@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from importlib import import_module
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -74,6 +75,7 @@ def check(
     """
     results: list[ClaimResult] = []
     summaries: list[Summary] = []
+    unread: list[str] = []
     declared: dict[str, object] = {}
 
     def attempt(work: Callable[..., None], *arguments: Any) -> None:
@@ -89,7 +91,11 @@ def check(
             results.append(_judged(system, file, claim))
 
     def check_model(model: System | str | Path) -> None:
-        system, parameters = load_leniently(model, rounding, values or {})
+        try:
+            system, parameters = load_leniently(model, rounding, values or {})
+        except UndecidedError as error:
+            unread.append(f"{model}: {error}")
+            return
         declared.update(parameters)
         file = _file_of(model) if isinstance(model, System) else str(model)
         sizes = len(system.states), len(system.actions), len(system.observations), len(system.claims)
@@ -104,11 +110,11 @@ def check(
     with budget(timeout, progress):
         for model in models:
             attempt(check_all, model)
-    if summaries:
+    if summaries and not unread:
         require_declared(values or {}, declared)
-    verdicts = {result.verdict for result in results}
-    verdict = next((v for v in (Verdict.FAILS, Verdict.UNKNOWN) if v in verdicts), Verdict.HOLDS)
-    reason = next(r.reason for r in results if r.reason) if verdict is Verdict.UNKNOWN else None
+    reason = next(chain(unread, (result.reason for result in results if result.reason)), None)
+    has_failed = any(result.verdict is Verdict.FAILS for result in results)
+    verdict = Verdict.FAILS if has_failed else Verdict.UNKNOWN if reason else Verdict.HOLDS
     conditions = tuple(dict.fromkeys(factor for result in results for factor in result.conditions or ()))
     has_parameters = any(summary.system.parameters for summary in summaries)
     return Checked(

@@ -28,7 +28,7 @@ def partition_text(partition: Partition) -> str:
 
 
 def _block_lines(blocks: Sequence[Sequence[str]]) -> str:
-    return indented(listed(["{" + listed(list(map(quote, block)), 10) + "}" for block in blocks], 40, "\n"))
+    return indented(listed(["{" + listed(list(map(quote, block)), 40) + "}" for block in blocks], 120, "\n"))
 
 
 @as_text.register

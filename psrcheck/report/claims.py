@@ -47,6 +47,8 @@ def _(checked: Checked) -> str:
     lines = [
         line for model in checked.models for line in (as_text(model), *by_model.get(id(model.system), ()))
     ]
+    if checked.reason and all(checked.reason != result.reason for result in checked.results):
+        lines.append(f"unknown: {checked.reason}")
     if checked.results:
         counts = Counter(result.verdict for result in checked.results)
         words = {Verdict.HOLDS: "upheld", Verdict.FAILS: "failed", Verdict.UNKNOWN: "unknown"}

@@ -221,6 +221,10 @@ def test_a_range_that_cannot_be_decided_says_so_and_yields_to_set(cli, tmp_path)
     outcome = cli("rank", model)
     assert outcome.status == 3 and "cannot decide" in outcome.out
     assert cli("rank", model, "--set", "p=1/2").status == 0
+    assert cli("check", tmp_path).status == 3
+    (tmp_path / "wrong.yaml").write_text(coins(["p"], ["q"]) + "\nclaims: [{dimension: 1}]")
+    outcome = cli("check", tmp_path)
+    assert outcome.status == 1 and "cannot decide" in outcome.out
 
 
 def test_the_command_line(cli, specs, tmp_path):

@@ -1,0 +1,83 @@
+"""Runs the examples in the README and the manual, each page in a scratch folder with a copy of specs/.
+
+`console` blocks are commands with their output, `pycon` blocks are doctests, and a block with
+`title="name"` is saved under that name first. In any output, `...` stands for any text.
+"""
+
+import doctest
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import psrcheck
+from psrcheck.cli.main import COMMANDS
+from tests.conftest import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r'^```(\w+)(?: title="([^"]+)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
+FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+
+
+def output_of(command, cli):
+    program, *arguments = shlex.split(command.replace("\\\n", " "))
+    if program == "psrcheck":
+        outcome = cli(*arguments)
+        assert outcome.status != 4, outcome.err
+        return outcome.err + outcome.out
+    launcher = {"python": [sys.executable], "pytest": [sys.executable, "-m", "pytest"]}.get(
+        program, [program]
+    )
+    return subprocess.run(
+        [*launcher, *arguments], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    ).stdout
+
+
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if re.search("```(console|pycon)", p.read_text())], ids=lambda p: p.name
+)
+def test_the_examples_give_what_the_page_shows(page, cli, tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "specs", tmp_path / "specs")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    names = {}
+    for language, title, body in BLOCK.findall(page.read_text()):
+        if title:
+            Path(title).write_text(body)
+        elif language == "pycon":
+            example, report = doctest.DocTestParser().get_doctest(body, names, page.name, str(page), 0), []
+            failed, _ = doctest.DocTestRunner(optionflags=FLAGS).run(
+                example, out=report.append, clear_globs=False
+            )
+            assert not failed, "".join(report)
+            names = example.globs
+        elif language == "console":
+            for command, shown in re.findall(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", body, re.MULTILINE):
+                actual = output_of(command, cli)
+                assert doctest.OutputChecker().check_output(shown, actual, FLAGS), f"$ {command}\n{actual}"
+
+
+def test_every_link_leads_somewhere():
+    for page in PAGES:
+        for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+            path = page.parent / target if target else page
+            assert path.exists(), f"{page.name}: {target}"
+            headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE) if anchor else []
+            slugs = [re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings]
+            assert not anchor or anchor in slugs, f"{page.name}: {target}#{anchor}"
+
+
+def test_the_reference_names_every_command_flag_and_public_name(cli):
+    commands, api = ((ROOT / "docs" / name).read_text() for name in ("commands.md", "api.md"))
+    flags = {
+        flag
+        for command in COMMANDS
+        for flag in re.findall(r"^  (--[a-z-]+)", cli(command, "--help").out, re.MULTILINE)
+    }
+    assert [name for name in (*COMMANDS, *sorted(flags)) if not re.search(rf"{name}\b", commands)] == []
+    assert [name for name in psrcheck.__all__ if f"`{name}" not in api] == []
+    assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in PAGES[0].read_text()] == []
