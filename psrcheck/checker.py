@@ -809,7 +809,7 @@ def check(raw: bytes, limit: float = WORK, tick: Callable[[], None] = lambda: No
     meter.spent, meter.next_look, meter.limit, meter.tick = 0, 0, limit, tick
     data = parse(raw)
     require(type(data) is dict and "psrcheck-certificate" in data, "this is not a psrcheck certificate", 2)
-    require(data["psrcheck-certificate"] == 1, "the version is unknown; this checker reads version 1", 2)
+    require(data["psrcheck-certificate"] == 1, "the version is unknown; it must be the number 1", 2)
     data, proofs = read(data, FILE, "file"), []
     require(data["proofs"], "the file has no statement", 2)
     for k, proof in enumerate(data["proofs"]):

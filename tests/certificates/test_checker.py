@@ -335,3 +335,91 @@ def test_it_runs_alone(tmp_path):
     for fault, status in (("ZeroDivisionError", 4), ("MemoryError", 3), ("KeyboardInterrupt", 130)):
         script.write_text(source.replace("data = parse(raw)", f"raise {fault}"), encoding="utf-8")
         assert run(kept("rank"))[0] == status
+
+
+def certificate(edges, partitions, statement, evidence):
+    """One statement about the model with these edges, which starts in state 0."""
+    states, actions, seen = ([str(k) for k in range(1 + max(e[c] for e in edges))] for c in (0, 1, 3))
+    model = {"name": "", "states": states, "actions": actions, "observations": seen, "initial": [[0, "1"]]}
+    proof = {"statement": {"model": 0, **statement}, "evidence": evidence}
+    models = [{**model, "edges": edges, "partitions": partitions}]
+    return {"psrcheck-certificate": 1, "models": models, "proofs": [proof], "unproved": []}
+
+
+# After observation 0 come 2, 3, 2, 2, …, and after 1 come 2, 2, 2, ….
+FORK = [[0, 0, 1, 0, "1/2"], [0, 0, 3, 1, "1/2"], [1, 0, 2, 2, "1"], [2, 0, 3, 3, "1"], [3, 0, 3, 2, "1"]]
+GOAL = {"goal": "accuracy", "interest": 0, "partition": 0}
+FIRST_PAIR = {"kind": "violations", "interest": 0, "groups": [[0, 1]], "none": [], "incomparable": []}
+
+
+def probing(action, *tests, after=()):
+    probe = {"before": [], "action": action, "after": after, "tests": tests}
+    return {"probes": [probe], "accurate": [], "switches": None}
+
+
+def test_tests_are_read_from_their_first_step():
+    blocks = [[[0, 1], [2], [3]]]
+    rank = {"kind": "dimension", "histories": None, "tests": None, "value": 4}
+    bounds = {"rows": units(*range(4)), "columns": units(*range(4)), "modulus": 5}
+    bounds["histories"] = [[], steps(0), steps(1), steps(0, 2)]
+    for order, status in ((1, 0), (-1, 1)):
+        test = steps(1, 2)[::order]
+        witness = {"histories": [steps(0), steps(1)], "test": test}
+        assert answer(certificate(FORK, blocks, {"kind": "inaccurate", **GOAL}, witness))[0] == status
+        assert answer(certificate(FORK, blocks, FIRST_PAIR, probing(0, test)))[0] == status
+        tests = [[], steps(0), steps(3), steps(2, 3)[::order]]
+        assert answer(certificate(FORK, [], rank, {**bounds, "tests": tests}))[0] == status
+
+
+def test_proportional_steps_must_keep_the_space_of_tests():
+    """States 1 and 2 agree on the interest, but not once observation 2 has been told from 3."""
+    edges = [[0, 0, 1, 0, "1/2"], [0, 0, 2, 1, "1/2"], [3, 0, 3, 4, "1"], [4, 0, 4, 5, "1"]]
+    edges += [[i, 0, j, 2 + (i + j) % 2, "1/2"] for i in (1, 2) for j in (3, 4)]
+    partitions = [[[0, 1], [2, 3], [4], [5]], [[0, 1], [2], [3], [4], [5]]]
+    tests = [*units(0), [[1, "1"], [2, "1"]], *units(3, 4)]
+    statement = {"kind": "accurate", **GOAL, "partition": 1}
+    status, message = answer(
+        certificate(edges, partitions, statement, {"accuracy": {"tests": tests, "pairs": None}})
+    )
+    assert status == 1 and message.endswith("block 1 neither resets the tests nor keeps their space")
+
+
+def test_observations_are_compared_under_one_action():
+    """Action 0 shows 0 and action 1 shows 1, and they lead to states that differ."""
+    edges = [[0, a, 1 + a, a, "1"] for a in (0, 1)] + [[i, a, i, 1 + i, "1"] for i in (1, 2) for a in (0, 1)]
+    blocks = [[[0, 1], [2], [3]]]
+    assert answer(certificate(edges, blocks, FIRST_PAIR, probing(0, steps(1))))[0] == 1
+    assert answer(certificate(edges, blocks, {**FIRST_PAIR, "incomparable": [[0, 0]]}, probing(0)))[0] == 0
+
+    data = certificate(
+        edges, [], {"kind": "equivalent", "other": 1}, {"rows": [[[i, "1"], [i + 3, "1"]] for i in range(3)]}
+    )
+    (model,) = data["models"]
+    swapped = [[i, 1 - a, j, o, p] for i, a, j, o, p in edges]
+    for other, status in (({"edges": swapped, "actions": ["1", "0"]}, 0), ({"edges": swapped}, 1)):
+        assert answer({**data, "models": [model, {**model, **other}]})[0] == status
+
+
+def test_a_step_that_never_occurs_has_probability_zero():
+    never = {"m.observations": ["a", "b", "c", "d", "e"], "m.partitions.0": [[0, 1, 2], [3], [4]]}
+    impossible = {**never, "e.probes.0.after": steps(4), "e.accurate": []}
+    assert "not proved to be with a violation" in answer(kept("switches", impossible))[1]
+    edge = {"m.observations": ["heads", "tails", "edge"], "s.test": [["step", ["edge"]]], "s.value": "0"}
+    assert answer(kept("claims", edge))[0] == 0
+    witness = {"histories": [steps(0), steps(1)], "test": steps(3)}
+    data = certificate(FORK, [[[0, 1], [2], [3], [4]]], {"kind": "inaccurate", **GOAL}, witness)
+    data["models"][0]["observations"].append("4")
+    assert "are equal" in answer(data)[1]
+
+
+def test_each_merge_may_have_a_witness_of_its_own():
+    edges = [[0, 0, 1 + o, o, "1/3"] for o in range(3)] + [[1 + o, 0, 1 + o, 3 + o, "1"] for o in range(3)]
+    partitions = [[[0, 1, 2], [3], [4], [5]], [[o] for o in range(6)]]
+    witnesses = [
+        {"histories": [steps(o), steps(other)], "test": steps(1 + o)} for o, other in ((0, 1), (0, 2), (1, 2))
+    ]
+    evidence = {"accuracy": {"tests": units(*range(4)), "pairs": None}, "probes": []}
+    for dropped in range(4):
+        evidence["witnesses"] = witnesses[:dropped] + witnesses[dropped + 1 :]
+        data = certificate(edges, partitions, {"kind": "minimal", **GOAL, "partition": 1}, evidence)
+        assert answer(data)[0] == (dropped < 3)
