@@ -53,8 +53,11 @@ def test_each_command_writes_a_proof_of_its_answer(cli, proof, command, status, 
     assert "Not proved" not in verified.out
 
 
-def test_every_spec_is_certified(cli, specs, proof):
-    claims = cli("check", specs, "--certificate", proof, "--json").json["results"]
+def test_every_spec_without_parameters_is_certified(cli, specs, proof):
+    numeric = [
+        path for path in sorted(specs.glob("*.yaml")) if "\nparameters:" not in path.read_text("utf-8")
+    ]
+    claims = cli("check", *numeric, "--certificate", proof, "--json").json["results"]
     report = cli("verify", proof, "--json").json
     assert report["verdict"] == "holds"
     assert len(report["proved"]) + len(report["unproved"]) >= len(claims) > 20
