@@ -70,10 +70,14 @@ class Homomorphisms:
             (other for other in self._covering(self.interest, blocks, set()) if other != blocks), None
         )
 
-    def minimal(self) -> Iterator[Blocks]:
-        """Every minimal homomorphic refinement."""
+    def accept(self, blocks: Blocks) -> bool:
+        """Whether the partition is a homomorphism."""
+        return self.forced(blocks)[0] == blocks and blocks in self.proofs
+
+    def minimal(self, atoms: Blocks | None = None) -> Iterator[Blocks]:
+        """Every minimal homomorphic refinement, or those above the homomorphism `atoms`."""
         found: list[Blocks] = []
-        for blocks in self._covering(self.interest, self.singletons, set()):
+        for blocks in self._covering(self.interest, atoms or self.singletons, set()):
             if not any(refines(blocks, answer) for answer in found):
                 while coarser := self.coarser(blocks):
                     blocks = coarser

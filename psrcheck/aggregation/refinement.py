@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from psrcheck.aggregation import paper
+from psrcheck.aggregation.absent import Absent
 from psrcheck.aggregation.accuracy import Proof, check_homomorphism, judge_of
 from psrcheck.aggregation.enumeration import require_counts
 from psrcheck.aggregation.graphs import colouring_and_clique
@@ -91,7 +92,7 @@ class _Search:
 
     def exact(self, scope: str, limit: int) -> None:
         least = None
-        for blocks in self.accurate() if self.goal == "accuracy" else self.homomorphisms.minimal():
+        for blocks in self.minimal(scope):
             if len(self.found) == limit:
                 raise UndecidedError(f"there are more minimal refinements than the limit of {limit:,}")
             self.found.append(self.entry(blocks, minimal=True))
@@ -113,18 +114,32 @@ class _Search:
         coarse = dimension(self.system, of=Partition(self.system.observations, forced))
         self.dimension_bound = max(coarse, set_test_dimension(self.system))
 
-    def accurate(self) -> Iterator[Blocks]:
+    def minimal(self, scope: str) -> Iterator[Blocks]:
+        """The minimal refinements, each with its proof. Where absent observations go changes no dimension."""
+        absent = Absent(self.homomorphisms.primitive, self.homomorphisms.interest)
+        atoms = absent.parked(self.homomorphisms.singletons)
+        search = (
+            self.accurate(absent, atoms) if self.goal == "accuracy" else self.homomorphisms.minimal(atoms)
+        )
+        for parked in search:
+            for blocks in absent.placements(parked) if scope == "all" else [parked]:
+                is_proved = self.engine.accept(blocks)
+                assert is_proved
+                yield blocks
+
+    def accurate(self, absent: Absent, atoms: Blocks) -> Iterator[Blocks]:
         refiner = self.refiner
-        found = [refiner.minimal()]
+        found = [absent.parked(refiner.minimal())]
         yield found[0]
         # The search is narrowed by every violation, while `refiner.conflicts` keeps those it has witnesses for.
-        merger = replace(refiner.merger, conflicts=self.relation.violating)
-        if refiner.accept(self.colouring) and (blocks := merger.coarsened(self.colouring)) not in found:
+        merger, colouring = (
+            replace(refiner.merger, conflicts=self.relation.violating),
+            absent.parked(self.colouring),
+        )
+        if refiner.accept(colouring) and (blocks := merger.coarsened(colouring)) not in found:
             found.append(blocks)
             yield blocks
-        for blocks in merger.all_coarsest(self.homomorphisms.singletons, found):
-            refiner.accept(blocks)
-            yield blocks
+        yield from merger.all_coarsest(atoms, found)
 
     def as_printed(self, method: str, history_length: int | None, test_length: int | None) -> None:
         self.found = [self.entry(self.system.partition().indices, None)]

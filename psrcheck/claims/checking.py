@@ -88,7 +88,7 @@ def check(
 
     def check_claim(system: System, file: str, claim: Claim) -> None:
         with located(claim.place):
-            results.append(_judged(system, file, claim))
+            results.append(_judged(system, file, claim, rounding))
 
     def check_model(model: System | str | Path) -> None:
         try:
@@ -161,7 +161,7 @@ def _kind_of(values: Mapping[str, Any]) -> tuple[str, Kind]:
     raise undeclared("claim", next((key for key in values if key not in beside), claim_text(values)), known)
 
 
-def _judged(system: System, file: str, claim: Claim) -> ClaimResult:
+def _judged(system: System, file: str, claim: Claim, rounding: str | None) -> ClaimResult:
     name, kind = _kind_of(claim.fields)
     blank = ClaimResult(
         verdict=Verdict.UNKNOWN, file=file, claim=claim.fields, place=claim.place, kind=name, system=system
@@ -169,7 +169,7 @@ def _judged(system: System, file: str, claim: Claim) -> ClaimResult:
     try:
         tick(claim.place)
         expected, actual, witness, result, conditions = kind.judge(
-            Fields(system, claim.fields, Path(file).parent)
+            Fields(system, claim.fields, Path(file).parent, rounding)
         )
     except UndecidedError as error:
         return replace(blank, reason=str(error))

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from psrcheck.errors import InputError, shown, undeclared
+from psrcheck.formats.loading import load_leniently
 from psrcheck.linalg.field import Number, export
 from psrcheck.model.expressions import parse_expression
 from psrcheck.model.labels import quote
-from psrcheck.model.numbers import parse_rational
 from psrcheck.model.partition import Partition
 from psrcheck.model.system import System
 from psrcheck.parameters.answers import value_conditions
@@ -22,6 +22,7 @@ class Fields:
     system: System
     values: Mapping[str, Any]
     folder: Path
+    rounding: str | None = None
 
     def __getitem__(self, key: str) -> Any:
         if key not in self.values:
@@ -47,8 +48,6 @@ class Fields:
 
     def number(self, key: str) -> Number:
         text, names = self.text(key), list(self.system.parameters)
-        if not names and "(" not in text:
-            return export(parse_rational(text))
         value = parse_expression(text, names)
         return export(value if names else value.constant())
 
@@ -59,6 +58,13 @@ class Fields:
         return value_conditions(
             self.system, self.values.get("history"), expected - actual, *(1 / x for x in [expected] if x != 0)
         )
+
+    def other(self) -> System:
+        """The model under `to`, with those values under `set` that it has parameters for."""
+        beside, values = self.folder / self.text("to"), self.values.get("set", {})
+        if not isinstance(values, Mapping):
+            raise InputError(f'"set" is {shown(claim_text(values))}; write it like {{p: 1/3}}', "claim")
+        return load_leniently(beside if beside.is_file() else self.text("to"), self.rounding, values)[0]
 
     def partition(self) -> Partition:
         """The partition under `of`, which defaults to that of interest."""

@@ -4,7 +4,6 @@ from psrcheck.aggregation.pairs import violations
 from psrcheck.claims.fields import Fields, Finding, Kind
 from psrcheck.dynamics.prediction import predict
 from psrcheck.dynamics.rank import dimension, set_test_dimension
-from psrcheck.formats.loading import load
 from psrcheck.parameters.answers import (
     check_accuracy,
     check_equivalence,
@@ -51,9 +50,7 @@ def _minimal(claim: Fields) -> Finding:
 
 
 def _equivalent(claim: Fields) -> Finding:
-    expected, beside = claim.truth("equivalent"), claim.folder / claim.text("to")
-    other = load(beside if beside.is_file() else claim.text("to"))
-    result = check_equivalence(claim.system, other)
+    expected, result = claim.truth("equivalent"), check_equivalence(claim.system, claim.other())
     return Finding(expected, bool(result), result.witness, result)
 
 
@@ -75,7 +72,7 @@ KINDS = {
     "accurate": Kind(("of",), _accurate),
     "minimal": Kind(("of",), _minimal),
     "homomorphism": Kind(("of",), _homomorphism),
-    "equivalent": Kind(("to",), _equivalent),
+    "equivalent": Kind(("to", "set"), _equivalent),
     "violation": Kind(("between",), _violation),
     "comparable": Kind(("between",), _comparable),
 }

@@ -8,8 +8,8 @@ from psrcheck import limits
 from psrcheck.errors import InputError, UndecidedError, located, shown
 from psrcheck.formats.probabilities import Probabilities, Settled
 from psrcheck.formats.tree import Items, Table, entry, place
-from psrcheck.linalg.field import Number, Scalar, export
-from psrcheck.linalg.functions import Polynomial, RationalFunction, factors_of, ring_of
+from psrcheck.linalg.field import ONE, Number, Scalar, export
+from psrcheck.linalg.functions import Polynomial, RationalFunction, cleared_determinant, factors_of, ring_of
 from psrcheck.linalg.signs import negative_point
 from psrcheck.linalg.sparse import matrix_sum
 from psrcheck.model.expressions import MAX_PARAMETERS, NAME, add_within_limits, parse_expression
@@ -98,12 +98,11 @@ class ParametricProbabilities(Probabilities):
         """The system with its parameters, and the irreducible factors of everything that it divides by."""
         divisors = list(self._divisors)
         if is_stationary:
-            # The solution is unique, and so is this formula, while no move between states vanishes.
-            moves = (
-                p for i, row in matrix_sum(system.matrices.values()).items() for j, p in row.items() if i != j
-            )
-            divisors += [p.top for p in moves if isinstance(p, RationalFunction)]
-            divisors += [p.bottom for p in system.start.values() if isinstance(p, RationalFunction)]
+            # The start solves x·(P − I) = 0 with one equation replaced by x·1 = 1, uniquely if that is regular.
+            chain = matrix_sum(system.matrices.values())
+            rows = [{**row, i: row.get(i, 0) - 1, 0: ONE} for i, row in chain.items()]
+            if isinstance(size := cleared_determinant(rows, len(rows)), RationalFunction):
+                divisors.append(size.top)
         distinct = {str(divisor): divisor for divisor in divisors}
         factors = {str(factor): factor for divisor in distinct.values() for factor in factors_of(divisor)}
         return replace(

@@ -11,12 +11,14 @@ from flint import fmpq, fmpq_mpoly_ctx, fmpz, nmod
 
 from psrcheck.budget import tick
 from psrcheck.errors import UndecidedError
-from psrcheck.linalg.field import Number, Scalar
+from psrcheck.linalg.field import Number, Scalar, Vector
 
 Polynomial: TypeAlias = Any
 """FLINT's `fmpq_mpoly`, whose variables are named for the parameters."""
 
 MAX_PRODUCT_TERMS = 2 * 10**8
+MAX_FACTORED_TERMS = 10_000
+MAX_FACTORED_DEGREE = 600
 
 
 def ring_of(names: Sequence[str]) -> Any:
@@ -138,7 +140,7 @@ class RationalFunction:
         tick()
         coefficient, factors = fmpq(1), []
         for polynomial, sign in ((self.top, 1), (self.bottom, -1)):
-            content, parts = polynomial.factor()
+            content, parts = factored(polynomial)
             coefficient *= content**sign
             factors += [expression_of(part) ** (sign * int(power)) for part, power in parts]
         scale, rest = sympy.Rational(int(coefficient.p), int(coefficient.q)), sympy.Mul(*factors)
@@ -184,10 +186,20 @@ def used_by(polynomial: Polynomial) -> list[int]:
     return [k for k, degree in enumerate(polynomial.degrees()) if degree > 0]
 
 
+def factored(polynomial: Polynomial) -> tuple[Scalar, list[tuple[Polynomial, int]]]:
+    """FLINT cannot be interrupted, so what it might not factor in seconds is not tried."""
+    tick()
+    if len(polynomial) > MAX_FACTORED_TERMS or polynomial.total_degree() > MAX_FACTORED_DEGREE:
+        raise UndecidedError(
+            f"a formula has degree {polynomial.total_degree()} and {len(polynomial):,} terms, which is past the "
+            "limit for factoring; ask a smaller question, or fix a parameter with --set"
+        )
+    return polynomial.factor()  # type: ignore[no-any-return]
+
+
 def factors_of(polynomial: Polynomial) -> list[Polynomial]:
     """The distinct irreducible factors, with whole coprime coefficients of which the first is positive."""
-    tick()
-    return [factor for factor, _ in polynomial.factor()[1]]
+    return [factor for factor, _ in factored(polynomial)[1]]
 
 
 def expression_of(polynomial: Polynomial) -> Number:
@@ -238,3 +250,16 @@ def determinant(rows: list[list[Polynomial]]) -> Polynomial:
             rows = [[entry / previous for entry in row] for row in rows]
         previous = pivot
         tick()
+
+
+def cleared_determinant(rows: list[Vector], size: int) -> Scalar:
+    """The determinant of sparse rows, up to a constant and to their denominators."""
+    functions = [value for row in rows for value in row.values() if isinstance(value, RationalFunction)]
+    if not functions:
+        return 1
+    zero, cleared = functions[0] * 0, []
+    for row in rows:
+        entries = [zero + row.get(j, 0) for j in range(size)]
+        scale = prod({str(e.bottom): RationalFunction(e.bottom) for e in entries}.values(), start=zero + 1)
+        cleared.append([(entry * scale).top for entry in entries])
+    return RationalFunction(determinant(cleared))

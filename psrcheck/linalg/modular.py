@@ -1,7 +1,7 @@
 """Arithmetic modulo a prime, which chooses basis words quickly and proves only that they are independent.
 
-Everything is in 64-bit integers. Residues are below 2²⁴ and no sum has more than 2¹⁵ terms, so nothing
-overflows.
+Everything is in 64-bit integers. Residues are below 2²⁴ and no sum of their products has more than 2¹⁵ terms.
+The probe's weights are below 2²⁰ and its sums have at most 2¹⁹ terms. So nothing overflows.
 """
 
 from collections.abc import Iterator
@@ -19,7 +19,8 @@ from psrcheck.linalg.field import Scalar, Vector
 Array: TypeAlias = np.ndarray[Any, np.dtype[np.int64]]
 
 PRIMES = (16_777_213, 16_777_199, 16_777_183)
-MAX_SIZE = 2**15
+MAX_STATES = 2**15
+MAX_SIZE = 2**19
 MAX_CELLS = 2**26
 _WINDOW = 128  # candidates probed at once; each one that is kept changes the probe
 
@@ -47,7 +48,7 @@ class _Matrices:
 
     def __init__(self, automaton: Automaton, prime: int) -> None:
         self.prime, self.size, self.count = prime, automaton.size, len(automaton.letters)
-        if self.size * self.count > MAX_CELLS:
+        if self.size > MAX_STATES or self.size * self.count > MAX_CELLS:
             raise UnusableError
         sources: list[int] = []
         offsets: list[int] = []
@@ -84,7 +85,7 @@ class Echelon:
         self.prime, self.size, self.rank = prime, size, 0
         self.order = np.arange(size)
         self.rows = np.zeros((min(size, 64), size), dtype=np.int64)
-        self._weights = np.frombuffer(Random(prime).randbytes(4 * size), dtype="<u4").astype(np.int64) % prime
+        self._weights = np.frombuffer(Random(prime).randbytes(4 * size), dtype="<u4").astype(np.int64) >> 12
 
     def add(self, vector: Array) -> bool:
         rank, prime = self.rank, self.prime

@@ -16,7 +16,7 @@ from flint import fmpq, fmpq_mat, fmpq_poly, fmpz, fmpz_mat, nmod_mpoly_ctx
 
 from psrcheck.budget import tick
 from psrcheck.linalg.field import Scalar
-from psrcheck.linalg.functions import Polynomial, RationalFunction, used_by
+from psrcheck.linalg.functions import Polynomial, RationalFunction, factored, used_by
 
 Box: TypeAlias = tuple[tuple[Scalar, Scalar], ...]
 """An open interval for each parameter. Equal ends stand for that one value."""
@@ -150,7 +150,7 @@ def _whole_coefficients(polynomial: Polynomial) -> list[Scalar]:
 
 def negative_point(function: RationalFunction, box: Box) -> Point | bool:
     """A point where the function is negative. Otherwise `False` if there is none, and `True` if there may be."""
-    content, parts = (function.top * function.bottom).factor()
+    content, parts = factored(function.top * function.bottom)
     odd = prod((part for part, power in parts if power % 2), start=function.top.context().constant(content))
     table = Signs(odd)
     for centre in _unsettled(box, [odd], lambda cell: table.on(cell) in (0, 1)):

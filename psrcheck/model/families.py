@@ -109,4 +109,7 @@ def _claim_at(claim: Claim, fixed: Mapping[str, Scalar]) -> Claim:
         key: at(value) if key in _NUMBERS_IN_CLAIMS and isinstance(value, str) else value
         for key, value in claim.fields.items()
     }
+    if "equivalent" in fields and isinstance(own := fields.get("set", {}), Mapping):
+        # A parameter of the same name in the other model is the same parameter.
+        fields["set"] = {**{name: str(value) for name, value in fixed.items()}, **own}
     return Claim(fields, claim.place)

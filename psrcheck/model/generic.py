@@ -11,10 +11,14 @@ from psrcheck.model.results import OPTIONAL
 
 @dataclass(frozen=True)
 class Case:
-    """Polynomials that are all zero. Unless that is proved `sufficient`, it is only necessary."""
+    """Polynomials that are all zero. If that is not proved `sufficient`, it is only necessary.
+
+    Where one of `unless` is zero too, the model or the estimator is not defined.
+    """
 
     equations: tuple[Number, ...]
     sufficient: bool
+    unless: tuple[Number, ...] = ()
 
 
 @dataclass(frozen=True)

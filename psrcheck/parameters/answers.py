@@ -74,7 +74,7 @@ def _property(family: Family, question: Question, result: Decision, decide: Call
     there = decide(*family.at(point))
     assert not there
     example = Example(dict(zip(family.ranges, map(export, point), strict=True)), there.witness)
-    return fields | {"holds_when": cases_of(loci["holds"]), "example": example}
+    return fields | {"holds_when": cases_of(family, loci["holds"]), "example": example}
 
 
 def _accuracy(family: Family, result: accuracy.Accuracy | minimality.Minimality, _: Arguments) -> Fields:

@@ -1,13 +1,13 @@
 """Putting exceptions into the form that results carry."""
 
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
 from psrcheck.linalg.field import Number, export
 from psrcheck.linalg.functions import Polynomial, expression_of, function_of, used_by
 from psrcheck.model.generic import Case, ExceptionalValue
-from psrcheck.parameters.exceptions import Locus, exceptions
+from psrcheck.parameters.exceptions import Locus, exceptions, never_cross
 from psrcheck.parameters.family import Factors, Family
 from psrcheck.parameters.questions import Question
 
@@ -52,9 +52,19 @@ def described(
     return fields, loci
 
 
-def cases_of(loci: Iterable[Locus]) -> tuple[Case, ...]:
+def case_of(family: Family, equations: Sequence[Polynomial], sufficient: bool, undefined: Factors) -> Case:
+    """A case, with those of the `undefined` factors that may cross it."""
+    rows = [{str(equation): equation} for equation in equations]
+    crossing = (f for text, f in undefined.items() if not never_cross(family, [*rows, {text: f}]))
+    return Case(in_order(equations), sufficient, in_order(crossing))
+
+
+def cases_of(family: Family, loci: Iterable[Locus]) -> tuple[Case, ...]:
     distinct = {frozenset(map(str, locus.equations)): locus for locus in loci}
-    return tuple(Case(in_order(locus.equations), locus.answer is not None) for locus in distinct.values())
+    return tuple(
+        case_of(family, locus.equations, locus.answer is not None, family.poles)
+        for locus in distinct.values()
+    )
 
 
 def _used(family: Family) -> list[int]:

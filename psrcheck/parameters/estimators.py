@@ -1,9 +1,9 @@
 """Estimators on systems and policies with parameters: where the formulas hold, and where the bias vanishes."""
 
+from psrcheck.dynamics.prediction import predict
 from psrcheck.estimation import estimators
-from psrcheck.model.generic import Case
 from psrcheck.parameters.answers import Arguments, Fields, value_conditions, with_conditions
-from psrcheck.parameters.conditions import in_order, zeros_of
+from psrcheck.parameters.conditions import case_of, zeros_of
 from psrcheck.parameters.family import Family
 
 
@@ -26,15 +26,18 @@ def _estimator(family: Family, result: estimators.EstimatorResult, given: Argume
         "conditions": value_conditions(family.systems[0], result.history, *needed, *biases, drift)
     }
     if biases:
-        invalid = set(value_conditions(family.systems[0], result.history, *needed) or ())
-        zeros = [set(in_order(zeros_of(family, [bias]).values())) for bias in biases]
-        first = [
-            factor for factor in in_order(zeros_of(family, biases[:1]).values()) if factor not in invalid
+        invalid = family.poles | zeros_of(family, [predict(family.systems[0], result.history)])
+        never = {text: factor for text, factor in zeros_of(family, needed).items() if text not in invalid}
+        zeros = [zeros_of(family, [bias]) for bias in biases]
+        cases = [
+            case_of(family, [factor], all(text in found for found in zeros), invalid | never)
+            for text, factor in zeros[0].items()
+            if text not in invalid | never
         ]
-        cases = [Case((factor,), all(factor in found for found in zeros)) for factor in first]
-        # Where the estimate is never defined it counts as 0, which may be the prediction.
-        never = in_order(zeros_of(family, needed).values()) if result.undefined == "zero" else ()
-        fields["holds_when"] = (*cases, *(Case((factor,), False) for factor in never))
+        if result.undefined == "zero":
+            # Where the estimate is never defined it counts as 0, which may be the prediction.
+            cases += [case_of(family, [factor], False, invalid) for factor in never.values()]
+        fields["holds_when"] = tuple(cases)
     return fields
 
 

@@ -72,7 +72,7 @@ def _proofs(family: Family, question: Question, generic: int) -> list[Factors]:
             shared, rests = _split(proofs)
             if not proofs[-1] or (on and on not in shared):
                 return
-            if not on and len(proofs) in (3, 4) and _never_cross(family, rests):
+            if not on and len(proofs) in (3, 4) and never_cross(family, rests):
                 return
 
     for copies in family.copies():
@@ -98,7 +98,8 @@ def _variables(products: list[Factors]) -> list[int]:
     return sorted({k for factors in products for factor in factors.values() for k in used_by(factor)})
 
 
-def _never_cross(family: Family, rests: list[Factors]) -> bool:
+def never_cross(family: Family, rests: list[Factors]) -> bool:
+    """Whether products that do not all share a factor are shown never to vanish together in the box."""
     # Distinct irreducible polynomials in one variable have no zero in common.
     return not rests[0] or len(_variables(rests)) == 1 or family.never_vanish_together(rests)
 
@@ -106,7 +107,7 @@ def _never_cross(family: Family, rests: list[Factors]) -> bool:
 def _cover(family: Family, proofs: list[Factors]) -> Factors:
     """Factors whose zeros hold every point of the box at which all the proofs vanish."""
     shared, others = _split(proofs)
-    if _never_cross(family, others):
+    if never_cross(family, others):
         return shared
     for text, factor in others[0].items():
         rivals = [rest for rest in others if text not in rest and _is_cheap_to_cross(factor, rest)]

@@ -8,7 +8,6 @@ system modulo a prime, and its polynomial is then computed exactly.
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from math import prod
 from typing import Any, Protocol
 
 from psrcheck.aggregation.accuracy import Judge, Proof
@@ -18,7 +17,7 @@ from psrcheck.dynamics.equivalence import check_equivalence, side_by_side
 from psrcheck.linalg.automaton import Automaton, Path, Product, Walk
 from psrcheck.linalg.closure import closure
 from psrcheck.linalg.field import ONE, Scalar, Vector
-from psrcheck.linalg.functions import RationalFunction, determinant
+from psrcheck.linalg.functions import cleared_determinant
 from psrcheck.linalg.sparse import dot, times, total, transposed
 from psrcheck.linalg.subspace import Subspace
 from psrcheck.model.partition import Blocks, block_numbers
@@ -80,7 +79,7 @@ class RankQuestion:
                     [walk[path] for path in paths] for walk, paths in zip(walks, words, strict=True)
                 )
                 by_state = transposed(dict(enumerate(columns[0] if columns else units)))
-                yield [_determinant([times(row, by_state) for row in rows], generic)]
+                yield [cleared_determinant([times(row, by_state) for row in rows], generic)]
             for pool, paths, used in zip(pools, words, uses, strict=True):
                 used.update(list(paths))
                 _reorder(pool, used, list(used)[:generic], choice)
@@ -114,19 +113,6 @@ def _independent(candidates: list[tuple[Path, Vector]], against: list[Vector]) -
         if len(space) < len(against) and space.add(times(vector, columns)):
             found[path] = vector
     return found
-
-
-def _determinant(rows: list[Vector], size: int) -> Scalar:
-    """Up to the denominators, which are factors of the system's own divisors."""
-    functions = [value for row in rows for value in row.values() if isinstance(value, RationalFunction)]
-    if not functions:
-        return 1
-    zero, cleared = functions[0] * 0, []
-    for row in rows:
-        entries = [zero + row.get(j, 0) for j in range(size)]
-        scale = prod({str(e.bottom): RationalFunction(e.bottom) for e in entries}.values(), start=zero + 1)
-        cleared.append([(entry * scale).top for entry in entries])
-    return RationalFunction(determinant(cleared))
 
 
 def _first_failures(maps: Automaton | Product, failures: Callable[[Path], list[Any]]) -> list[Any]:

@@ -25,7 +25,12 @@ def conditions_text(conditions: tuple[Number, ...]) -> str:
 
 def _cases_text(cases: tuple[Case, ...], quality: str) -> list[str]:
     def alternatives(chosen: list[Case]) -> str:
-        return ", or when ".join(" and ".join(map(equation_text, case.equations)) for case in chosen)
+        return ", or when ".join(
+            " and ".join(
+                [*map(equation_text, case.equations), *(f"{number_text(f)} ≠ 0" for f in case.unless)]
+            )
+            for case in chosen
+        )
 
     proved, unproved = ([case for case in cases if case.sufficient == wanted] for wanted in (True, False))
     if not unproved:
@@ -65,7 +70,9 @@ def generic_lines(result: object) -> list[str]:
         or hasattr(result, "claim")
     ):
         return []
-    lines = [f"This is the generic answer, {conditions_text(result.conditions)}."]
+    is_rank = hasattr(result, "core_histories")
+    subject = "All of this is generic, and each dimension is" if is_rank else "This is the generic answer,"
+    lines = [f"{subject} {conditions_text(result.conditions)}."]
     if result.holds_when is not None:
         qualities = {"accurate": "accurate", "homomorphism": "a homomorphism"}
         default = "unbiased" if hasattr(result, "bias") else "equivalent"

@@ -244,3 +244,13 @@ def test_the_aggregate_system_predicts_the_set_tests():
     assert psrcheck.predict(lumped, "e right") == Fraction(2, 3)
     assert psrcheck.dimension(lumped) == 3
     assert lumped.interest.blocks == (("left", "middle"), ("right",))
+
+
+@pytest.mark.parametrize("goal", ["accuracy", "homomorphism"])
+def test_observations_that_never_occur_go_everywhere(goal):
+    system = psrcheck.loads(
+        "psrcheck: 1\nstates: [s, t]\nobservations: [0, 1, 2, a, 3, 4, b, 5, 6, 7, 8]\ninitial: uniform\n"
+        "edges: [[s, s, a, 1], [t, t, b, 1/2], [t, t, 8, 1/2]]\ninterest: '7,8|*'"
+    )
+    result = psrcheck.refine(system, goal=goal, all=True)
+    assert result and len({found.blocks for found in result.refinements}) == len(result.refinements) == 2**7

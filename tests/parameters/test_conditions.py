@@ -232,7 +232,7 @@ def test_the_command_line(cli, specs, tmp_path):
     data = cli("accurate", model, "--json").json
     assert (data["conditions"], data["holds_when"]) == (
         ["p - q"],
-        [{"equations": ["p - q"], "sufficient": True}],
+        [{"equations": ["p - q"], "sufficient": True, "unless": []}],
     )
     assert "accurate exactly when p = q" in cli("accurate", model).out
     assert cli("accurate", model, "--set", "p=1/3", "--set", "q=1/3").status == 0
@@ -271,3 +271,46 @@ def test_a_command_that_needs_numbers_asks_for_them(cli, specs, tmp_path, comman
     name, *rest = (part.replace("OUT", str(tmp_path / "out")) for part in command)
     outcome = cli(name, specs / "two-coins.yaml", *rest)
     assert outcome.status == 2 and "--set" in outcome.err and not list(tmp_path.iterdir())
+
+
+def test_set_reaches_the_other_model_of_a_claim(tmp_path):
+    (tmp_path / "other.yaml").write_text(coins(["p"], ["q"]))
+    (tmp_path / "model.yaml").write_text(
+        coins(["p"], ["q"]) + "\nclaims: [{equivalent: true, to: other.yaml}]"
+    )
+    assert psrcheck.check(tmp_path / "model.yaml", values={"p": "1/3"})
+    assert psrcheck.check(
+        psrcheck.substitute(psrcheck.load(tmp_path / "model.yaml"), {"p": "1/3", "q": "1/4"})
+    )
+
+
+def test_a_case_leaves_out_where_nothing_is_defined(specs):
+    system = psrcheck.loads(coins(["p*(3*q - 1)/(3*q - 1)"], ["q"]))
+    assert [(c.equations, c.unless) for c in psrcheck.check_accuracy(system).holds_when] == [
+        ((p - q,), (3 * q - 1,))
+    ]
+    text = (specs / "switch-noise.yaml").read_text()
+    shy = psrcheck.loads(text.replace("start: uniform", "start: {alpha: (2*e - 1)^2, beta: 1 - (2*e - 1)^2}"))
+    result = psrcheck.estimator(shy, "alpha 0 alpha 0", estimator="naive", policy="reactive", samples=1)
+    assert [(c.equations, c.unless) for c in result.holds_when] == [
+        ((2 * q - 1,), (2 * sympy.Symbol("e") - 1,))
+    ]
+
+
+@pytest.mark.parametrize(("back", "is_unique"), [("1/2", True), ("(2*p - 1)^2", False)])
+def test_a_stationary_start_is_undefined_only_where_it_is_not_unique(back, is_unique):
+    edges = [
+        (0, 0, "a", "1 - (2*p - 1)^2"),
+        (0, 1, "a", "(2*p - 1)^2"),
+        (1, 0, "a", back),
+        (1, 1, "a", f"1 - {back}"),
+    ]
+    result = psrcheck.rank(psrcheck.loads(spec(2, "a", edges, initial="stationary")))
+    assert result.conditions == (() if is_unique else (2 * p - 1,))
+
+
+def test_a_formula_too_large_to_factor_is_unknown(specs, monkeypatch):
+    monkeypatch.setattr("psrcheck.linalg.functions.MAX_FACTORED_DEGREE", 10)
+    family = psrcheck.load(specs / "switch-noise.yaml")
+    result = psrcheck.estimator(family, "alpha 0 alpha 0", estimator="naive", policy="reactive", samples=9)
+    assert result.verdict == "unknown" and "--set" in result.reason
