@@ -19,6 +19,7 @@ Data: TypeAlias = dict[str, Any]
 
 
 def model_data(system: System) -> Data:
+    system.require_numbers("a certificate")
     return {
         "name": system.name,
         "states": system.states,
