@@ -76,6 +76,19 @@ def suffix_system(seed):
     return system_of_edges(map(str, range(6)), ["step"], "abcde", {0: fmpq(1)}, edges, interest=interest)
 
 
+def forked_system(seed):
+    """Two branches with observations of their own, whose grouping decides the dimension of a refinement."""
+    rng = Random(seed)
+    edges = [(0, 0, 1, 0, fmpq(1, 2)), (0, 0, 2, 1, fmpq(1, 2))]
+    for branch, seen in ((1, (2, 3)), (2, (4, 5))):
+        edges += [
+            (branch, 0, rng.choice([3, 4]), o, p) for o, p in distribution(rng, seen, 1 + seed % 2).items()
+        ]
+    edges += [(end, 0, end, 3 + end, fmpq(1)) for end in (3, 4)]
+    interest = Partition.of("abcdefgh", "a,b|c,d,e,f")
+    return system_of_edges(map(str, range(5)), ["step"], "abcdefgh", {0: fmpq(1)}, edges, interest=interest)
+
+
 def dense_system(seed, states, actions=2, observations=3, most=100):
     return random_system(Random(seed), states, actions, observations, None, most)
 

@@ -9,6 +9,7 @@ from psrcheck import systems
 from psrcheck.aggregation import accuracy, relation
 from tests.generators import (
     dense_system,
+    forked_system,
     late_system,
     random_system,
     sparse_system,
@@ -154,7 +155,9 @@ def test_refinements_match_the_search_over_all_partitions(goal):
     decide = psrcheck.check_accuracy if goal == "accuracy" else psrcheck.check_homomorphism
     several = unequal = 0
     for seed in range(150):
-        system = tangled_system(seed) if seed % 3 else any_system(seed)
+        system = [any_system, tangled_system, tangled_system, forked_system, tangled_system][seed % 5](
+            seed // 5 + seed
+        )
         every = list(refinements_of(system.interest.blocks))
         good = [blocks for blocks in every if decide(system, refinement=blocks)]
         minimal = {blocks: psrcheck.dimension(system, of=blocks) for blocks in coarsest(good)}
