@@ -3,8 +3,9 @@
 An expectation is over the data sets on which the estimator is defined.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
+from itertools import chain
 
 from psrcheck.linalg.field import number_text
 from psrcheck.model.labels import quote
@@ -16,11 +17,12 @@ from psrcheck.statements.questions import (
     action_probability,
     blindness,
     chances,
+    first_uncertain,
     questions,
     scope,
 )
-from psrcheck.statements.statement import Outcome, UnmetError, Usage, statement, within
-from psrcheck.statements.study import Study
+from psrcheck.statements.statement import Outcome, Usage, statement, within
+from psrcheck.statements.study import Study, UnmetError
 
 NOT_BLIND = "a policy of the model is not blind"
 REACHED = "#h > 0 and π(t|h) > 0"
@@ -131,8 +133,8 @@ def every_test_biased(study: Study) -> Outcome:
     return Outcome(True, scope=scope(study))
 
 
-def _unbiased(study: Study, name: str) -> Outcome:
-    for question in reached(study):
+def _unbiased(study: Study, name: str, asked: Iterable[Question]) -> Outcome:
+    for question in asked:
         for samples, value in question.expectations(name):
             if value != question.prediction:
                 return _failure("the expectation is not the prediction", name, question, samples, value)
@@ -147,7 +149,7 @@ def _unbiased(study: Study, name: str) -> Outcome:
     judged="Each expectation equals its prediction.",
 )
 def theorem_2(study: Study) -> Outcome:
-    return _unbiased(study, "known-policy")
+    return _unbiased(study, "known-policy", reached(study))
 
 
 @statement(
@@ -155,12 +157,13 @@ def theorem_2(study: Study) -> Outcome:
     "Theorem 3",
     "The product estimator is unbiased.",
     hypotheses=[REACHED],
-    judged="Each expectation equals its prediction.",
+    judged="Each expectation equals its prediction, starting at the first step whose observation is not certain.",
     refuted_by="switch",
     repair="It is consistent: its expectation tends to the prediction as N grows, if π(ht) > 0.",
 )
 def theorem_3(study: Study) -> Outcome:
-    return _unbiased(study, "product")
+    telling = (question for question in first_uncertain(study) if question.after.policy)
+    return _unbiased(study, "product", chain(telling, reached(study)))
 
 
 @statement(

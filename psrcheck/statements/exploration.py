@@ -7,8 +7,8 @@ from math import comb
 from psrcheck.estimation.combination import combine
 from psrcheck.statements.estimators import REACHED, reached
 from psrcheck.statements.questions import SAMPLES, Question, chances, scope
-from psrcheck.statements.statement import Outcome, UnmetError, Usage, statement
-from psrcheck.statements.study import Study
+from psrcheck.statements.statement import Outcome, Usage, statement
+from psrcheck.statements.study import Study, UnmetError
 
 VARIES = "some estimate has a positive variance"
 

@@ -16,8 +16,8 @@ from psrcheck.model.partition import block_numbers
 from psrcheck.model.results import Witness
 from psrcheck.model.words import Letter, word_of
 from psrcheck.statements.lengths import history_usage
-from psrcheck.statements.statement import Outcome, UnmetError, statement, within
-from psrcheck.statements.study import INTEREST, Study
+from psrcheck.statements.statement import Outcome, statement, within
+from psrcheck.statements.study import INTEREST, Study, UnmetError
 
 HYBRID_LENGTH = 4
 HYBRID_PAIRS = 5_000
@@ -107,6 +107,7 @@ def theorem_3(study: Study) -> Outcome:
 
 def _shortest_disagreement(study: Study, judge: Judge) -> Disagreement | None:
     """Shorter histories with the same actions all agree, so such a pair need differ only in its last step."""
+    study.spend(study.primitive.size * study.primitive.entries // 4, "comparing the histories")
     everything = tuple(range(len(study.singletons)))
     lumped = aggregated(study.primitive, (everything,))
     means, signature = Walk(lumped), judge.tests.signature

@@ -1,7 +1,7 @@
 """`theorems`: the statements on one system or, with none, the ledger."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, fields
 from typing import Any
 
@@ -12,8 +12,8 @@ from psrcheck.model.partition import PartitionLike
 from psrcheck.model.results import OPTIONAL, Decision, Verdict
 from psrcheck.model.system import System
 from psrcheck.statements.catalogue import shipped_systems, statement_named, statements_named
-from psrcheck.statements.statement import Judgement, Statement, Status, UnmetError, Usage, worst
-from psrcheck.statements.study import Study
+from psrcheck.statements.statement import Judgement, Statement, Status, Usage, worst
+from psrcheck.statements.study import Study, UnmetError
 
 MOST_EFFORT = 10**9
 _DOCUMENTED = {
@@ -37,6 +37,9 @@ class Theorems(Decision):
     """On a system it fails if any statement does. The ledger holds if every entry is as documented."""
 
     statements: tuple[Judgement, ...]
+
+    def __iter__(self) -> Iterator[Judgement]:
+        return iter(self.statements)
 
     def __getitem__(self, id: str) -> Judgement:
         return {entry.id: entry for entry in self.statements}[statement_named(id).id]
@@ -111,7 +114,7 @@ def theorems(
 
     >>> import psrcheck
     >>> result = psrcheck.theorems(psrcheck.load("specs/intransitive.yaml"), statements="talvitie")
-    >>> [entry.id for entry in result.statements if entry.verdict == "fails"]
+    >>> [entry.id for entry in result if entry.verdict == "fails"]
     ['talvitie.transitivity', 'talvitie.safe-split']
     >>> result["talvitie.lemma-7"].verdict
     'holds'

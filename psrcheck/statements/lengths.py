@@ -16,8 +16,8 @@ from psrcheck.model.partition import Blocks, block_numbers
 from psrcheck.model.results import Witness
 from psrcheck.model.words import word_of
 from psrcheck.statements.facts import predictions
-from psrcheck.statements.statement import Outcome, UnmetError, Usage, statement, within
-from psrcheck.statements.study import INTEREST, VIOLATION, Study, refinements_of
+from psrcheck.statements.statement import Outcome, Usage, statement, within
+from psrcheck.statements.study import INTEREST, VIOLATION, Study, UnmetError, refinements_of
 
 
 def history_usage(study: Study, length: int) -> Usage:

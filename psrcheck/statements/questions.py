@@ -4,15 +4,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from itertools import islice
+from itertools import islice, pairwise
 from typing import NamedTuple
 
+from psrcheck.aggregation.supports import covering_histories
 from psrcheck.errors import UndecidedError
 from psrcheck.estimation.blindness import Blindness, check_blindness
 from psrcheck.estimation.estimators import EstimatorResult, estimator
-from psrcheck.linalg.automaton import Path
+from psrcheck.linalg.automaton import Path, Walk
 from psrcheck.linalg.field import ONE, ZERO, Number, Scalar, Vector, export
 from psrcheck.linalg.sparse import total
+from psrcheck.model.labels import quote
 from psrcheck.model.results import Result
 from psrcheck.model.words import Word, word_of
 from psrcheck.statements.study import Study, fact
@@ -151,6 +153,17 @@ def questions(study: Study, policies: list[str] | None = None) -> Iterator[Quest
                         yield Question(study, policy, path[:cut], path[cut:], before, after)
 
 
+def first_uncertain(study: Study) -> Iterator[Question]:
+    """A test of two steps whose first is the earliest that is not certain, however late that comes."""
+    for path, _, letters in covering_histories(study.primitive):
+        for first, rival in pairwise(letters):
+            if first[0] == rival[0]:
+                second = study.primitive.images(Walk(study.primitive)[*path, first])[0][0]
+                known = (chances(study, "uniform", word) for word in (path, (*path, first, second)))
+                yield Question(study, "uniform", path, (first, second), *known)
+                return
+
+
 def action_probability(question: Question) -> Fraction:
     """Pr(a₁ … aₙ | h), the denominator of Equation 2, as a sum over the observations in between."""
     study, actions = question.study, tuple(action for action, _ in question.test)
@@ -161,6 +174,7 @@ def action_probability(question: Question) -> Fraction:
             paths = [(*path, x) for path in paths for x in study.primitive.letters if x[0] == action]
         controller, value = study.system.policy(question.policy), Fraction(0)
         for path in paths:
+            study.spend(20 + row_work(study) // 8, "every short history and test")
             node = 0
             for action, (seen,) in path:
                 node = controller.after(node, action, seen)
@@ -173,6 +187,6 @@ def action_probability(question: Question) -> Fraction:
 
 
 def scope(study: Study) -> str:
-    names = policy_names(study)
+    names = [quote(name) for name in policy_names(study)]
     policies = f"the policies {', '.join(names)}" if len(names) > 1 else "the uniform policy"
     return f"a history and test of up to {steps(study)} steps in all, N up to {SAMPLES[-1]}, {policies}"

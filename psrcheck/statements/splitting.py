@@ -17,8 +17,8 @@ from psrcheck.model.labels import set_text
 from psrcheck.model.partition import Blocks, block_numbers
 from psrcheck.model.words import word_of
 from psrcheck.statements.facts import Fact, about_pair, about_partition, predictions
-from psrcheck.statements.statement import Outcome, UnmetError, statement
-from psrcheck.statements.study import COMPARABLE, INTEREST, VIOLATION, Study, fact, refinements_of
+from psrcheck.statements.statement import Outcome, statement
+from psrcheck.statements.study import COMPARABLE, INTEREST, VIOLATION, Study, UnmetError, fact, refinements_of
 
 DIRECT_STATES = 12
 """Up to this size, Lemma 1 searches each pair afresh, because `Relation` uses that lemma to skip some."""

@@ -4,14 +4,12 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from psrcheck.linalg.field import Number
 from psrcheck.model.partition import Partition
 from psrcheck.model.results import INTERNAL, OPTIONAL, Decision, Result, Verdict
-
-if TYPE_CHECKING:
-    from psrcheck.statements.study import Study
+from psrcheck.statements.study import Study
 
 
 class Status(StrEnum):
@@ -48,11 +46,7 @@ class Outcome(NamedTuple):
     scope: str | None = None
 
 
-class UnmetError(Exception):
-    """The system lacks a hypothesis, which the message names."""
-
-
-Property = Callable[["Study"], Outcome]
+Property = Callable[[Study], Outcome]
 
 
 @dataclass(frozen=True)

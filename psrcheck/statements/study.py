@@ -19,7 +19,6 @@ from psrcheck.linalg.closure import closure
 from psrcheck.model.labels import quote
 from psrcheck.model.partition import Blocks, Partition, sorted_blocks
 from psrcheck.model.system import System
-from psrcheck.statements.statement import UnmetError
 
 WORK = 3_000_000
 """The work that one statement, or one shared fact, may take at effort 1. A unit is about one product."""
@@ -29,6 +28,10 @@ VIOLATION = "some pair has a violation"
 COMPARABLE = "the observations in each block of interest are comparable"
 
 Value = TypeVar("Value")
+
+
+class UnmetError(Exception):
+    """The system lacks a hypothesis, which the message names."""
 
 
 class OverBudgetError(UndecidedError):

@@ -53,7 +53,7 @@ def test_a_ledger_that_is_wrong_fails(cli, monkeypatch, id, changes):
 
 def test_the_page_of_the_ledger_gives_every_statement_its_verdict(specs):
     rows = [line.split("|") for line in (specs.parent / "docs/ledger.md").read_text("utf-8").splitlines()]
-    page = {row[1].strip(" `"): row[4].strip(" `*") for row in rows if len(row) == 6}
+    page = {row[1].strip(" `"): row[4].strip(" `*") for row in reversed(rows) if len(row) == 6}
     words = {Status.EXPECTED: "not-refuted", Status.FALSE: "fails", Status.EXISTS: "holds"}
     assert all(page[id] == words[statement.status] for id, statement in STATEMENTS.items())
 
@@ -89,6 +89,13 @@ def test_a_model_without_an_interest_or_a_policy(cli):
     assert cli("theorems", "even", "--statement", "lemma-7").status == 0
     assert cli("theorems", "even", "--statement", "lemma-4", "--interest", "0,1").out.startswith("holds")
     assert "N up to 3, the uniform policy" in cli("theorems", "even", "--statement", "variance").out
+
+
+def test_a_bias_is_found_however_late_it_comes():
+    assert len(psrcheck.check_statement(ring(6), "bowling.theorem-3").witness.history) == 5
+    assert psrcheck.check_statement(
+        psrcheck.from_markov_chain([[0, 1], [1, 0]], initial=[1, 0]), "bowling.theorem-3"
+    )
 
 
 def test_work_that_runs_out_gives_unknown_until_the_effort_is_raised(cli, monkeypatch):

@@ -1,3 +1,0 @@
-from psrcheck.search.falsifying import falsify
-
-__all__ = ["falsify"]

@@ -1,3 +1,0 @@
-from psrcheck.statements.judging import check_statement, theorems
-
-__all__ = ["check_statement", "theorems"]
