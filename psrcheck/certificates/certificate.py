@@ -47,7 +47,7 @@ def certify(
     """A proof of a result that `verify` checks without any of the searches.
 
     It takes the result of `rank`, `check_accuracy`, `check_homomorphism`, `check_minimality`, `violations` or
-    `refine` and its system (for `rank`, with the same partition of interest), that of `check_equivalence` and
+    `refine` and its system, that of `check_equivalence` and
     both systems, or that of `check` alone. The certificate is checked before it is returned, which is most of
     the cost. An `unknown` result has none, and raises `UndecidedError`.
 
@@ -93,7 +93,7 @@ def _self_checked(text: str) -> Verification:
         outcome = Verification(verdict=Verdict.FAILS, failure=error.message)
     if not outcome:
         raise PsrcheckError(
-            f"the checker refuses this result ({outcome.failure}); either it came from another system or "
-            "partition of interest than the one given, or it is wrong"
+            f"the checker refuses this result ({outcome.failure}); either it came from another system "
+            "than the one given, or it is wrong"
         )
     return outcome

@@ -1,6 +1,5 @@
 """Which statements each kind of result comes to."""
 
-from pathlib import Path
 
 from psrcheck.aggregation.accuracy import Accuracy
 from psrcheck.aggregation.minimality import Minimality
@@ -12,7 +11,6 @@ from psrcheck.claims.fields import claim_text
 from psrcheck.dynamics.equivalence import Equivalence
 from psrcheck.dynamics.rank import Rank
 from psrcheck.errors import InputError
-from psrcheck.formats.loading import load
 from psrcheck.linalg.field import number_text
 from psrcheck.model.results import Verdict
 from psrcheck.model.system import System
@@ -49,7 +47,7 @@ def draft_of(result: object, systems: tuple[System, ...]) -> Draft:
 def _rank(subject: Subject, result: Rank) -> None:
     subject.dimension(result.dimension, None, None, core=result)
     if result.set_test_dimension is not None and result.aggregate_dimension is not None:
-        interest = subject.system.partition()
+        interest = subject.system.partition(result.interest)
         subject.dimension(result.set_test_dimension, None, interest)
         subject.dimension(result.aggregate_dimension, interest, interest)
 
@@ -140,9 +138,8 @@ def _claim(subject: Subject, entry: ClaimResult) -> bool:
         history, test = (word_of(system, read_word(system, claim.get(key))) for key in ("history", "predict"))
         subject.state("prediction", {}, history=history, test=test, value=number_text(entry.actual))
     elif entry.kind == "equivalent":
-        beside = Path(entry.file).parent / claim["to"]
-        subject.draft.inputs.append(str(beside) if beside.is_file() else claim["to"])
-        subject.equivalence(entry.evidence, load(subject.draft.inputs[-1]))
+        subject.draft.inputs.append(entry.evidence.source)
+        subject.equivalence(entry.evidence.result, entry.evidence.other)
     elif entry.kind in ("accurate", "homomorphism", "minimal", "violation", "comparable"):
         _partitions(subject, entry.evidence)
     else:

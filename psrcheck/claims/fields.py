@@ -59,12 +59,13 @@ class Fields:
             self.system, self.values.get("history"), expected - actual, *(1 / x for x in [expected] if x != 0)
         )
 
-    def other(self) -> System:
-        """The model under `to`, with those values under `set` that it has parameters for."""
+    def other(self) -> tuple[str, System]:
+        """The name of the model under `to`, and the model with those values under `set` that it has parameters for."""
         beside, values = self.folder / self.text("to"), self.values.get("set", {})
         if not isinstance(values, Mapping):
             raise InputError(f'"set" is {shown(claim_text(values))}; write it like {{p: 1/3}}', "claim")
-        return load_leniently(beside if beside.is_file() else self.text("to"), self.rounding, values)[0]
+        source = str(beside) if beside.is_file() else self.text("to")
+        return source, load_leniently(source, self.rounding, values)[0]
 
     def partition(self) -> Partition:
         """The partition under `of`, which defaults to that of interest."""

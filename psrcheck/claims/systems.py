@@ -1,9 +1,13 @@
 """Claims about predictions, dimensions, equivalence and aggregation."""
 
+from typing import NamedTuple
+
 from psrcheck.aggregation.pairs import violations
 from psrcheck.claims.fields import Fields, Finding, Kind
+from psrcheck.dynamics.equivalence import Equivalence
 from psrcheck.dynamics.prediction import predict
 from psrcheck.dynamics.rank import dimension, set_test_dimension
+from psrcheck.model.system import System
 from psrcheck.parameters.answers import (
     check_accuracy,
     check_equivalence,
@@ -49,9 +53,20 @@ def _minimal(claim: Fields) -> Finding:
     return Finding(expected, bool(result), result.witness, result)
 
 
+class Comparison(NamedTuple):
+    """What an `equivalent` claim was judged on."""
+
+    source: str
+    other: System
+    result: Equivalence
+
+
 def _equivalent(claim: Fields) -> Finding:
-    expected, result = claim.truth("equivalent"), check_equivalence(claim.system, claim.other())
-    return Finding(expected, bool(result), result.witness, result)
+    expected, (source, other) = claim.truth("equivalent"), claim.other()
+    result = check_equivalence(claim.system, other)
+    return Finding(
+        expected, bool(result), result.witness, Comparison(source, other, result), result.conditions
+    )
 
 
 def _violation(claim: Fields) -> Finding:

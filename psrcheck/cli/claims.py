@@ -52,5 +52,5 @@ def check(
         extra = {"verdict": None, "error": "\n".join(map(str, errors)), "code": errors[0].code}
         finish(result, as_json, *systems, status=BAD_INPUT, extra=extra)
     with searching(timeout):
-        write_certificate(certificate, result, systems, [model.file for model in result.models])
+        write_certificate(certificate, result, [], [model.file for model in result.models])
     finish(result, as_json, *systems)

@@ -37,10 +37,7 @@ def write_certificate(
 ) -> None:
     if path is None:
         return
-    for system in systems:
-        system.require_numbers("a certificate")
     if getattr(result, "verdict", None) is Verdict.UNKNOWN:
         warn(f"{path}: not written, as nothing was decided")
         return
-    own = [] if hasattr(result, "models") else systems
-    psrcheck.certify(result, *own).save(path, inputs=inputs)
+    psrcheck.certify(result, *systems).save(path, inputs=inputs)

@@ -8,8 +8,8 @@ from psrcheck.dynamics.automata import aggregated, automaton_of, observable_part
 from psrcheck.linalg.automaton import Automaton, Path
 from psrcheck.linalg.closure import closure, with_shortest_words
 from psrcheck.model.generic import Generic
-from psrcheck.model.partition import PartitionLike
-from psrcheck.model.results import OPTIONAL, Result
+from psrcheck.model.partition import Partition, PartitionLike
+from psrcheck.model.results import INTERNAL, OPTIONAL, Result
 from psrcheck.model.system import System
 from psrcheck.model.words import Word, word_of
 
@@ -23,6 +23,7 @@ class Rank(Generic, Result):
     core_histories: tuple[Word, ...]
     set_test_dimension: int | None = field(default=None, metadata=OPTIONAL)
     aggregate_dimension: int | None = field(default=None, metadata=OPTIONAL)
+    interest: Partition | None = field(default=None, metadata=INTERNAL, repr=False)
 
 
 class Core(NamedTuple):
@@ -104,4 +105,4 @@ def rank(
             return Rank(len(tests), tests, histories)
         set_tests = closure(aggregated(core.reachable, system.interest.indices).reversed())
         aggregate = closure(observable_part(set_tests))
-        return Rank(len(tests), tests, histories, len(set_tests.words), len(aggregate.words))
+        return Rank(len(tests), tests, histories, len(set_tests.words), len(aggregate.words), system.interest)
