@@ -1,6 +1,6 @@
 """How soon `falsify` refutes three false statements, and how many systems it judges in a second.
 
-python benchmarks/falsify.py           the times, beside Hypothesis alone (about 8 minutes)
+python benchmarks/falsify.py           the times, beside Hypothesis alone (up to 10 minutes)
 python benchmarks/falsify.py long      the ledger's search on every statement that is not known to be false
 python benchmarks/falsify.py longest   the ledger's climb toward late violations
 """

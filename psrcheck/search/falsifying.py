@@ -30,7 +30,7 @@ DEFAULT_SECONDS = 60
 MOST_EXAMPLES = 10**15
 SMALL = 4
 """A counterexample with more states than this sets off a search among smaller systems."""
-PATIENCE = 50_000
+PATIENCE = 20_000
 """The examples that such a search tries."""
 
 
