@@ -654,7 +654,8 @@ def coarsest(model: Model, claim: Data, evidence: Data) -> str:
         require(not any(unforced), f"split {number} parts two observations that no probe tells apart")
         current = finer
     require_refines(current, partition)
-    return f"P{claim['partition']} is {goal}, and every other one refines it. So it alone is minimal."
+    others = f"every other one that refines P{claim['interest']}"
+    return f"P{claim['partition']} is {goal}, and {others} refines it. So it alone is minimal among those."
 
 
 def not_minimal(model: Model, claim: Data, evidence: Data) -> str:
@@ -797,9 +798,9 @@ def parse(raw: bytes) -> Any:
     )
     numbers: Data = dict.fromkeys(("parse_int", "parse_float", "parse_constant"), natural)
     try:
-        return json.loads(raw, object_pairs_hook=unique, **numbers)
+        return json.loads(raw.decode("utf-8-sig"), object_pairs_hook=unique, **numbers)
     except ValueError as error:
-        raise Refusal(2, f"the file is not JSON ({error})") from None
+        raise Refusal(2, f"the file is not JSON in UTF-8 ({error})") from None
     except RecursionError:
         raise Refusal(2, "the file is nested too deeply") from None
 
@@ -839,6 +840,8 @@ def check(raw: bytes, limit: float = WORK, tick: Callable[[], None] = lambda: No
         for gap in data["unproved"]:
             step, text = "unproved", GAPS[gap["kind"]].format(gap["number"])
             about = {"model": index(gap["model"], len(models), "model")}
+            if gap["kind"] != "claim":
+                models[about["model"]].partition(gap["number"])
             report["unproved"].append({"kind": gap["kind"], "models": [*about.values()], "text": text})
     except Refusal as refusal:
         raise Refusal(refusal.args[0], f"{step}: {refusal.args[1]}") from None

@@ -1,6 +1,5 @@
 """Which statements each kind of result comes to."""
 
-
 from psrcheck.aggregation.accuracy import Accuracy
 from psrcheck.aggregation.minimality import Minimality
 from psrcheck.aggregation.pairs import Violations

@@ -142,7 +142,7 @@ class System:
                 f"--set {name}={(low + high) / 2}" for name, (low, high) in self.parameters.items()
             )
             raise InputError(
-                f"{what} needs numbers, and the model has parameters; fix them as in {settings}, "
+                f"{what} needs numbers, and {shown(self.name) if self.name else 'the model'} has parameters; fix them as in {settings}, "
                 "or with substitute in Python",
                 "parameters",
             )

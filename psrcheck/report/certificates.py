@@ -25,4 +25,8 @@ def _comparison(number: int, model: CertifiedModel) -> str:
     )
     if model.interest is not None:
         return f"{line}, whose partition of interest is P{model.interest}."
-    return f"{line}, whose partition of interest is none of those above." if model.partitions else f"{line}."
+    return (
+        f"{line}. None of the partitions above is a partition of interest of that model."
+        if model.partitions
+        else f"{line}."
+    )

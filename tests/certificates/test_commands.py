@@ -173,3 +173,25 @@ def test_no_usual_prime_is_unlucky():
     edges = [(0, 0, 1, 0, tiny), (0, 0, 0, 1, 1 - tiny), (1, 0, 1, 0, fmpq(1))]
     system = system_of_edges("st", ["step"], "ab", {0: fmpq(1)}, edges)
     assert psrcheck.verify(psrcheck.certify(psrcheck.rank(system), system))
+
+
+def test_a_coarsest_homomorphism_is_said_to_be_so_only_within_the_interest(cli, tmp_path):
+    proof = tmp_path / "proof.json"
+    cli("refine", "grid:3", "--interest", "columns", "--goal", "homomorphism", "--certificate", proof)
+    assert "every other one that refines P0 refines it" in cli("verify", proof).out
+
+
+def test_a_label_cannot_pass_for_another_by_its_encoding(cli, tmp_path):
+    """Two raw surrogates are not the character that they spell, but they would be hashed like it."""
+    model, proof = tmp_path / "coin.yaml", tmp_path / "proof.json"
+    model.write_text(
+        "psrcheck: 1\nstates: [s]\nobservations: [𝑎]\ninitial: s\nedges: [[s, s, 𝑎, 1]]", "utf-8"
+    )
+    assert (
+        cli("rank", model, "--certificate", proof).status
+        == cli("verify", proof, "--model", model).status
+        == 0
+    )
+    raw = "\ud835\udc4e".encode("utf-8", "surrogatepass")
+    proof.write_bytes(proof.read_bytes().replace(rb"\ud835\udc4e", raw))
+    assert cli("verify", proof, "--model", model).status == 2
