@@ -141,8 +141,9 @@ class System:
             settings = " ".join(
                 f"--set {name}={(low + high) / 2}" for name, (low, high) in self.parameters.items()
             )
+            model = shown(self.name) if self.name else "the model"
             raise InputError(
-                f"{what} needs numbers, and {shown(self.name) if self.name else 'the model'} has parameters; fix them as in {settings}, "
+                f"{what} needs numbers, and {model} has parameters; fix them as in {settings}, "
                 "or with substitute in Python",
                 "parameters",
             )

@@ -26,7 +26,7 @@ def _comparison(number: int, model: CertifiedModel) -> str:
     if model.interest is not None:
         return f"{line}, whose partition of interest is P{model.interest}."
     return (
-        f"{line}. None of the partitions above is a partition of interest of that model."
+        f"{line}, whose partition of interest is none of those above, if it has one."
         if model.partitions
         else f"{line}."
     )

@@ -39,8 +39,8 @@ def proof(tmp_path):
         ("violations machine:2", 1, "96 with a violation, 24 comparable with none, 0 incomparable"),
         ("violations grid:3 --pair 1 4", 0, "among these groups: 0 with a violation, 1 comparable"),
         ("violations grid:3 --interest primitive", 0, "there are none"),
-        ("refine grid:4 --all", 0, "every other one refines it"),
-        ("refine grid:4 --goal homomorphism --best", 0, "every other one refines it"),
+        ("refine grid:4 --all", 0, "every other one that refines P0 refines it"),
+        ("refine grid:4 --goal homomorphism --best", 0, "every other one that refines P0 refines it"),
         ("refine grid:4 --method one-pass --history-length 1 --test-length 1", 1, "P1 is not an accurate"),
         ("refine grid:4 --method iterative", 0, "is minimal"),
         ("check tiger", 0, "It is a valid system."),
@@ -110,7 +110,7 @@ def test_a_statement_about_another_model_does_not_ride_on_mine(cli, proof):
 
 
 def test_another_partition_of_interest_is_pointed_out(cli, proof):
-    for options, words in (([], "is P0."), (["--interest", "1|*"], "is none of those above.")):
+    for options, words in (([], "is P0."), (["--interest", "1|*"], "is none of those above, if it has one.")):
         cli("accurate", "grid:3", *options, "--certificate", proof)
         assert f"whose partition of interest {words}" in cli("verify", proof, "--model", "grid:3").out
 
