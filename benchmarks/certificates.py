@@ -1,6 +1,6 @@
 """The cost of writing and verifying certificates, beside the search alone and a bare parse of the file.
 
-Run `python benchmarks/certificates.py [hallway2.POMDP ...]`. The rank of each file given is certified too.
+Run `python -m benchmarks.certificates [hallway2.POMDP ...]`. The rank of each file given is certified too.
 """
 
 import json
@@ -8,8 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from harness import heading, measure, measure_psrcheck, row
-
+from benchmarks.harness import heading, measure, measure_psrcheck, row
 from psrcheck import checker
 
 QUESTIONS = [

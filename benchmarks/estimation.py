@@ -1,6 +1,6 @@
 """Estimator moments against enumeration, and certified exploration against HiGHS alone.
 
-Run `python benchmarks/estimation.py`. Every time includes the start of Python.
+Run `python -m benchmarks.estimation`. Every time includes the start of Python.
 """
 
 import random
@@ -10,7 +10,7 @@ from fractions import Fraction
 from math import prod
 from pathlib import Path
 
-from harness import heading, measure, measure_psrcheck, row
+from benchmarks.harness import heading, measure, measure_psrcheck, row
 
 TEST = "alpha 0 alpha 0 beta 1"
 TRAJECTORIES = 10_000
@@ -57,7 +57,7 @@ def estimators() -> None:
         run = measure_psrcheck("estimator", "switch", *question, "--json")
         peer = ["past its limit", ""]
         if samples == "12":
-            slow = measure(sys.executable, __file__, "enumeration", samples)
+            slow = measure(sys.executable, "-m", "benchmarks.estimation", "enumeration", samples)
             peer = [slow.cost, slow.output.strip() == run.json["expectation"]]
         row(name, samples, run.cost, *peer)
 
@@ -71,7 +71,7 @@ def exploration() -> None:
             run = measure_psrcheck(
                 "explore", "switch", "--targets", path, "--samples", TRAJECTORIES, "--json"
             )
-            peer = measure(sys.executable, __file__, "highs", path)
+            peer = measure(sys.executable, "-m", "benchmarks.estimation", "highs", path)
             gap = abs(float(peer.output) / Fraction(run.json["objective"][0]) - 1)
             name = f"{count:,}, {'with' if with_variances else 'no'} earlier variances"
             row(name, f"{run.json['variables']:,}", run.cost, run.json["pivots"], peer.cost, f"{gap:.0e}")

@@ -1,17 +1,16 @@
 """How soon `falsify` refutes three false statements, and how many systems it judges in a second.
 
-python benchmarks/falsify.py           the times, beside Hypothesis alone (up to 10 minutes)
-python benchmarks/falsify.py long      the ledger's search on every statement that is not known to be false
-python benchmarks/falsify.py longest   the ledger's climb toward late violations
+python -m benchmarks.falsify           the times, beside Hypothesis alone (up to 10 minutes)
+python -m benchmarks.falsify long      the ledger's search on every statement that is not known to be false
+python -m benchmarks.falsify longest   the ledger's climb toward late violations
 """
 
 import statistics
 import sys
 from random import Random
 
-from harness import heading, measure, measure_psrcheck, row
-
 import psrcheck
+from benchmarks.harness import heading, measure, measure_psrcheck, row
 from psrcheck.search.shrinking import with_row
 from psrcheck.statements.catalogue import STATEMENTS
 from psrcheck.statements.study import Study

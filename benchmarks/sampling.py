@@ -1,13 +1,13 @@
 """Drawing trajectories beside hmmlearn, and reading them beside Python's own CSV reader.
 
-Run it as `python benchmarks/sampling.py`.
+Run it as `python -m benchmarks.sampling`.
 """
 
 import sys
 import tempfile
 from pathlib import Path
 
-from harness import heading, measure, measure_psrcheck, row
+from benchmarks.harness import heading, measure, measure_psrcheck, row
 
 _DRAW = """
 import sys, time, psrcheck
