@@ -43,12 +43,12 @@ def compare(command: str, name: str, model: Path, *options: str) -> None:
     )
     plain = measure_psrcheck(*listing, limit=6 * ENUMERATION_SECONDS)
     is_done = plain.status >= 0 and (plain.json["finished"] or (first and plain.json["count"]))
-    reached = f"finished length {plain.json['finished_history_length']}" if plain.status >= 0 else "nothing"
+    reached = plain.json["finished_history_length"] + 1 if plain.status >= 0 else 1
     row(
         f"`{command}` {name}",
         answer(run),
         run.cost,
-        plain.cost if is_done else f"cut short, having {reached}",
+        plain.cost if is_done else f"cut short at length {reached}",
     )
 
 

@@ -22,9 +22,9 @@ from psrcheck.cli.common import (
     load_model,
     option,
     searching,
-    warn,
 )
 from psrcheck.cli.output import Certificate, Format, FormatName, renderer, write_certificate
+from psrcheck.cli.statuses import warn
 from psrcheck.errors import InputError
 from psrcheck.model.system import Claim
 from psrcheck.report.aggregation import violation_line

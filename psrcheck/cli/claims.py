@@ -6,7 +6,6 @@ import typer
 
 from psrcheck.claims.checking import check as check_claims
 from psrcheck.cli.common import (
-    BAD_INPUT,
     Json,
     RoundingRule,
     Settings,
@@ -15,9 +14,9 @@ from psrcheck.cli.common import (
     report_repairs,
     searching,
     values_of,
-    warn,
 )
 from psrcheck.cli.output import Certificate, write_certificate
+from psrcheck.cli.statuses import BAD_INPUT, warn
 from psrcheck.errors import InputError
 from psrcheck.report import claims  # noqa: F401  (registers the text)
 

@@ -12,6 +12,7 @@ from typing import Annotated, Any, NoReturn
 import typer
 
 from psrcheck.budget import budget
+from psrcheck.cli.statuses import FAILS, HOLDS, UNKNOWN, warn
 from psrcheck.errors import InputError, shown
 from psrcheck.formats.loading import load_each
 from psrcheck.model.results import Verdict
@@ -19,8 +20,6 @@ from psrcheck.model.system import System
 from psrcheck.report.data import as_data
 from psrcheck.report.generic import full_text
 from psrcheck.report.text import counted, printable
-
-HOLDS, FAILS, BAD_INPUT, UNKNOWN, FAULT, INTERRUPTED = 0, 1, 2, 3, 4, 130
 
 
 class Rounding(StrEnum):
@@ -60,10 +59,6 @@ Scheduler = Annotated[
     str | None, option("--scheduler", "ADDRESS", "Work on the Dask cluster at this address.")
 ]
 Output = Annotated[Path | None, option("--output", "FILE", "Save the result here.")]
-
-
-def warn(message: str) -> None:
-    print(printable(message), file=sys.stderr)
 
 
 def load_model(

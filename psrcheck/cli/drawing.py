@@ -16,8 +16,8 @@ from psrcheck.cli.common import (
     load_model,
     option,
     searching,
-    warn,
 )
+from psrcheck.cli.statuses import warn
 from psrcheck.report import drawing
 
 

@@ -22,8 +22,8 @@ from psrcheck.cli.common import (
     load_model,
     option,
     searching,
-    warn,
 )
+from psrcheck.cli.statuses import warn
 from psrcheck.errors import InputError, shown
 from psrcheck.estimation import blindness, exploration
 from psrcheck.formats.targets import load_targets

@@ -7,13 +7,9 @@ import traceback
 from collections.abc import Sequence
 from importlib import import_module
 
-import typer
-
 from psrcheck import __version__
-from psrcheck.cli.common import BAD_INPUT, FAULT, HOLDS, INTERRUPTED, UNKNOWN, warn
+from psrcheck.cli.statuses import BAD_INPUT, CLOSED_PIPE, FAULT, HOLDS, INTERRUPTED, UNKNOWN, warn
 from psrcheck.errors import InputError, UndecidedError, undeclared
-
-CLOSED_PIPE = 141
 
 # Only the module of the command that runs is imported, which keeps start-up short.
 COMMANDS = {
@@ -67,6 +63,12 @@ def _dispatch(arguments: Sequence[str]) -> int:
     name, *rest = arguments
     if name not in COMMANDS:
         raise undeclared("command", name, COMMANDS)
+    return _run_command(name, rest)
+
+
+def _run_command(name: str, rest: list[str]) -> int:
+    import typer
+
     app = typer.Typer(add_completion=False, rich_markup_mode=None)
     function = getattr(import_module(f"psrcheck.cli.{COMMANDS[name][0]}"), name)
     app.command(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})(function)

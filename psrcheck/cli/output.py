@@ -8,7 +8,8 @@ from typing import Annotated, Any
 import typer
 
 import psrcheck
-from psrcheck.cli.common import option, warn
+from psrcheck.cli.common import option
+from psrcheck.cli.statuses import warn
 from psrcheck.model.results import Verdict
 from psrcheck.model.system import System
 from psrcheck.report.generic import full_text

@@ -8,8 +8,6 @@ import typer
 
 import psrcheck.report.sampling  # noqa: F401
 from psrcheck.cli.common import (
-    HOLDS,
-    UNKNOWN,
     Interest,
     Json,
     Model,
@@ -23,6 +21,7 @@ from psrcheck.cli.common import (
     option,
     searching,
 )
+from psrcheck.cli.statuses import HOLDS, UNKNOWN
 from psrcheck.errors import InputError
 from psrcheck.formats.files import replacing
 from psrcheck.model.system import System

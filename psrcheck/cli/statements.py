@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from psrcheck.cli.common import (
-    INTERRUPTED,
     Interest,
     Jobs,
     Json,
@@ -21,6 +20,7 @@ from psrcheck.cli.common import (
     option,
     searching,
 )
+from psrcheck.cli.statuses import INTERRUPTED
 from psrcheck.report import search  # noqa: F401  (registers the text)
 from psrcheck.report.statements import theorems_text
 from psrcheck.search import falsifying
