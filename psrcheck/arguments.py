@@ -12,7 +12,7 @@ from typing import Any, Literal, ParamSpec, TypeVar, Union, get_args, get_origin
 
 from psrcheck import limits
 from psrcheck.errors import InputError, shown
-from psrcheck.watching import asking
+from psrcheck.watching import watched
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -39,11 +39,9 @@ def typed(function: Callable[P, R]) -> Callable[P, R]:
     @wraps(function)
     def checked(*arguments: P.args, **options: P.kwargs) -> R:
         placed, named = declared.checked(arguments, options)
-        with asking(function.__name__) as outcomes:
-            outcomes.append(result := function(*placed, **named))
-        return result
+        return function(*placed, **named)
 
-    return checked
+    return watched(checked)
 
 
 class Declared:

@@ -1,6 +1,7 @@
 """What a user's code asks of psrcheck, and whether it gets an answer.
 
-Only its own calls count. A question may try a method that gives up, and still be decided by another.
+Only its own calls count. A question may try a method that gives up, and still be decided by another. Watched code is
+ended at its first question that stays undecided, so that it cannot store that outcome and take it for an answer later.
 """
 
 from collections.abc import Callable, Iterator
@@ -17,6 +18,10 @@ Listener = Callable[[str, object], None]
 
 NO_REWARDS = "no-rewards"
 """The code of the error for a model without rewards, and what is `asked` by one who looks for them."""
+
+
+class Unanswered(BaseException):
+    """It ends the watched code, and no `except Exception` stops it."""
 
 
 class Watch:
@@ -68,32 +73,43 @@ def note_asked(name: str) -> None:
         watch.asked.add(name)
 
 
-@contextmanager
-def asking(name: str) -> Iterator[list[object]]:
-    """Report a public function's call, with the result that it appends or an error that its caller may catch."""
-    watches, token = _watches(), _current.set(())
-    outcomes: list[object] = []
-    try:
-        yield outcomes
-    except (UndecidedError, InputError) as error:
-        outcomes.append(error)
-        raise
-    finally:
-        _current.reset(token)
-        for watch in watches:
-            watch.asked.add(name)
-            if any(isinstance(each, InputError) and each.code == NO_REWARDS for each in outcomes):
-                watch.asked.add(NO_REWARDS)
-            watch.open += filter(_is_undecided, outcomes)
-            if watch.listener and outcomes and _current.get():
-                watch.listener(name, outcomes[-1])
+def note_ended(outcome: object) -> None:
+    """A search can do no more. If it is undecided, end the watched code that is running in this thread."""
+    if (own := _current.get()) and _is_undecided(outcome):
+        own[0].open.append(outcome)
+        raise Unanswered
 
 
 def watched(function: Callable[P, R]) -> Callable[P, R]:
+    """Report each call of a public function, with its result or an error that its caller may catch."""
+
     @wraps(function)
     def call(*arguments: P.args, **options: P.kwargs) -> R:
-        with asking(function.__name__) as outcomes:
-            outcomes.append(result := function(*arguments, **options))
+        if not _active:
+            return function(*arguments, **options)
+        watches, token = _watches(), _current.set(())
+        outcome: object = None
+        try:
+            outcome = result = function(*arguments, **options)
+        except (UndecidedError, InputError) as error:
+            outcome = error
+            raise
+        finally:
+            _current.reset(token)
+            _report(watches, function.__name__, outcome)
         return result
 
     return call
+
+
+def _report(watches: tuple[Watch, ...], name: str, outcome: object) -> None:
+    for watch in watches:
+        watch.asked.add(name)
+        if isinstance(outcome, InputError) and outcome.code == NO_REWARDS:
+            watch.asked.add(NO_REWARDS)
+        if _is_undecided(outcome):
+            watch.open.append(outcome)
+        if watch.listener and outcome is not None and _current.get():
+            watch.listener(name, outcome)
+    if not isinstance(outcome, Iterator):
+        note_ended(outcome)

@@ -4,7 +4,7 @@ import sys
 import traceback
 from collections.abc import Callable, Mapping
 from contextlib import redirect_stdout
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import lru_cache, partial
 from hashlib import sha256
 from inspect import Parameter, signature
@@ -20,20 +20,23 @@ from psrcheck.model.system import System
 from psrcheck.questions.summaries._refinements import Refinements
 from psrcheck.report.result import Decision, Verdict
 from psrcheck.search.examples import PARAMETERS, Drawn
-from psrcheck.search.instrumenting import Sources, parts_of, probed, sources_of
+from psrcheck.search.instrumenting import Sources, probed, sources_of
 from psrcheck.search.probes import Probe
 from psrcheck.search.recording import example_text
 from psrcheck.statements.catalogue import STATEMENTS, statement_named
 from psrcheck.statements.paper_statement import Usage
 from psrcheck.statements.subject import Subject
 from psrcheck.statements.theorems import judgement_of
-from psrcheck.watching import NO_REWARDS, watching
+from psrcheck.watching import NO_REWARDS, Unanswered, watching
 
 CONJECTURE_BYTES = 2**20
 _VARIADIC = (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD)
-_CACHED = type(lru_cache(len))
 _ANSWERS = (
     'return True, False, (False, "why"), a result of psrcheck, or "not-applicable" for unmet hypotheses'
+)
+_WENT_ON = (
+    "the conjecture went on after a question was undecided, so its failure may rest on that; ask questions in its own "
+    'thread, read each enumeration, and write "except Exception:" in place of "except:"'
 )
 
 Conjecture = Callable[..., object]
@@ -73,12 +76,12 @@ class BuiltIn:
         return Trial(result.verdict, result, result.usage, statement.scope)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Function:
     """A conjecture given as a function. `path` is its file, for messages, and `parameters` are those to draw.
 
-    With a probe, a copy that is made from `sources` runs in its place. `undecided` has a hash of each example on which
-    a question was undecided: the conjecture may have stored that answer, so no later failure on one is believed.
+    With a probe, a copy that is made from `sources` runs in its place. `went_on` says that it once ran past an
+    undecided question. It may have stored that outcome, so no later failure can be believed.
     """
 
     name: str
@@ -86,25 +89,22 @@ class Function:
     path: str | None
     parameters: tuple[str, ...]
     sources: Sources
-    undecided: set[int] = field(default_factory=set, compare=False)
+    went_on: bool = False
 
     def __call__(self, system: System, drawn: Mapping[str, Drawn], probe: Probe | None = None) -> Trial:
         """Whatever the conjecture makes of an `unknown`, be it a verdict or an exception, is not believed."""
-        answer, error = None, None
+        answer: object = None
+        error: BaseException | None = None
         function = partial(probed, self.function, self.sources, probe) if probe else self.function
         with watching(probe.heard if probe else None) as watch:
             try:
                 answer = function(system, **drawn)
-            except (Exception, SystemExit) as raised:
+            except (Exception, SystemExit, Unanswered) as raised:
                 error = raised
+        self.went_on |= watch.is_undecided and not isinstance(error, Unanswered)
         if NO_REWARDS in watch.asked and system.reward_table is None:
             raise InputError("the conjecture asks about rewards", NO_REWARDS)
         if watch.is_undecided or isinstance(error, UndecidedError):
-            # A helper under `functools.cache` would give its answer again, with no sign that it was undecided.
-            for part in parts_of(self.function):
-                if isinstance(part, _CACHED):
-                    part.cache_clear()
-            self.undecided.add(hash(example_text(system, drawn)))
             return Trial(Verdict.UNKNOWN)
         if isinstance(error, getattr(sys.modules.get("hypothesis.errors"), "UnsatisfiedAssumption", ())):
             return Trial(Verdict.NOT_APPLICABLE)
@@ -117,9 +117,8 @@ class Function:
         if isinstance(answer, tuple) and len(answer) == 2 and isinstance(answer[1], str):
             answer, why = answer[0], answer[1].strip() or None
         trial = self._read(answer)._replace(why=why, asked=frozenset(watch.asked))
-        is_doubtful = trial.verdict is Verdict.FAILS and bool(self.undecided)
-        if is_doubtful and hash(example_text(system, drawn)) in self.undecided:
-            return Trial(Verdict.UNKNOWN)
+        if trial.verdict is Verdict.FAILS and self.went_on:
+            raise InputError(_WENT_ON, "conjecture", self.name)
         return trial
 
     def _read(self, answer: object) -> Trial:

@@ -38,7 +38,7 @@ _compiling = Lock()
 """Python's parser can fail if two threads, as of one Dask worker, use it at once."""
 
 
-def parts_of(conjecture: object) -> list[Any]:
+def _parts_of(conjecture: object) -> list[Any]:
     """A conjecture, with its wrappers and all that the user's own code in it names, directly or through helpers."""
     parts, seen = [conjecture], {id(conjecture)}
     for part in parts:
@@ -70,7 +70,7 @@ def _is_own(file: str) -> bool:
 
 def sources_of(conjecture: object) -> Sources:
     """The user's own source of a conjecture and its parts, as far as Python has it."""
-    files = (part.__code__.co_filename for part in parts_of(conjecture) if isinstance(part, FunctionType))
+    files = (part.__code__.co_filename for part in _parts_of(conjecture) if isinstance(part, FunctionType))
     texts = {name: "".join(linecache.getlines(name)) for name in files if _is_own(name)}
     return tuple((name, text) for name, text in texts.items() if text)
 

@@ -129,24 +129,76 @@ def test_the_command_ends_whatever_is_stuck(tmp_path, source, jobs):
 
 
 def test_a_cached_helper_does_not_turn_an_unknown_into_a_counterexample():
-    @cache
-    def is_solved(system):
-        return psrcheck.value(system, horizon=3, limit=1).verdict == "holds"
-
-    result = psrcheck.falsify(lambda system: is_solved(system), examples=150, max_states=2, with_rewards=True)
+    cached = cache(is_solved)
+    result = psrcheck.falsify(lambda system: cached(system), examples=150, max_states=2, with_rewards=True)
     assert result.undecided and result.counterexample is None
 
 
 def test_an_answer_that_the_conjecture_kept_in_a_dict_does_not_either():
     known = {}
 
-    def is_solved(system):
+    def conjecture(system):
         if system not in known:
-            known[system] = psrcheck.value(system, horizon=3, limit=1).verdict == "holds"
+            known[system] = is_solved(system)
         return known[system]
 
-    result = psrcheck.falsify(is_solved, examples=300, max_states=1, max_actions=1, with_rewards=True)
-    assert result.undecided > len(known) and result.counterexample is None
+    result = psrcheck.falsify(conjecture, examples=300, max_states=1, max_actions=1, with_rewards=True)
+    assert result.undecided and not known and result.counterexample is None
+
+
+def is_solved(system):
+    return psrcheck.value(system, horizon=3, limit=1).verdict == "holds"
+
+
+def has_a_dimension(system):
+    with suppress(psrcheck.UndecidedError):
+        return psrcheck.dimension(psrcheck.load("grid:3"), timeout=0) > 0
+    return False
+
+
+def is_listed(system):
+    search = psrcheck.enumerate_violations(psrcheck.load("grid:3"), limit=0)
+    return list(search) == [] and search.verdict == "holds"
+
+
+def sharing(helper):
+    known = {}
+
+    def conjecture(system):
+        if len(system.states) not in known:
+            known[len(system.states)] = helper(system)
+        return known[len(system.states)]
+
+    return conjecture
+
+
+@pytest.mark.parametrize("helper", [is_solved, has_a_dimension, is_listed])
+def test_nor_does_one_that_is_shared_among_different_examples(helper):
+    result = psrcheck.falsify(sharing(helper), examples=60, with_rewards=True)
+    assert result.undecided and result.counterexample is None
+
+
+def catching_everything(system):
+    with suppress(BaseException):
+        return is_solved(system)
+    return False
+
+
+def never_read(system):
+    return psrcheck.enumerate_violations(system).verdict == "holds"
+
+
+@pytest.mark.parametrize("helper", [catching_everything, in_a_thread, never_read])
+def test_a_failure_is_refused_once_the_conjecture_has_gone_past_an_unknown(helper):
+    with pytest.raises(psrcheck.InputError, match="went on after a question was undecided"):
+        psrcheck.falsify(sharing(helper), examples=60, with_rewards=True)
+
+
+def test_an_undecided_example_does_not_hide_a_later_counterexample():
+    result = psrcheck.falsify(
+        lambda system: len(system.states) < 4 and is_solved(system), examples=200, with_rewards=True
+    )
+    assert len(result.counterexample.states) == 4
 
 
 @pytest.mark.parametrize("name", ["rewards", "discount", "steps"])

@@ -24,6 +24,7 @@ from psrcheck.report.result import Result, Verdict
 from psrcheck.report.table.table import Table
 from psrcheck.report.text import counted
 from psrcheck.report.witness import WITNESS_ON_ONE_ROW, labelled_test, witness_cells
+from psrcheck.watching import note_ended
 
 MAX_LISTED = 100_000
 _ATTRIBUTES = (
@@ -93,6 +94,11 @@ class Enumeration(Result, Iterator[Violation]):
         self._search = islice(self._beyond_rounding(), self.count, None)
 
     def _find_one(self) -> bool:
+        if not (is_found := self._search_on()):
+            note_ended(self)
+        return is_found
+
+    def _search_on(self) -> bool:
         if self.count == self._limit:
             self.reason = f"the limit of {self._limit:,} was reached"
             return False
