@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
-from difflib import get_close_matches
 from itertools import islice
 
 from psrcheck.escapes import printable, visible
@@ -54,6 +53,8 @@ def shown(value: object) -> str:
 
 def undeclared(kind: str, value: str, known: Iterable[str], place: str | None = None) -> InputError:
     """The error for an unknown label or key, with the nearest known one or a few to choose from."""
+    from difflib import get_close_matches
+
     options = list(islice(known, 5000))
     folded = {option[:100].casefold(): option for option in options}
     near = get_close_matches(value[:100].casefold(), folded, n=1)

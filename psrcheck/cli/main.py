@@ -2,6 +2,7 @@
 
 import gc
 import json
+import os
 import sys
 import traceback
 from collections.abc import Callable, Sequence
@@ -16,6 +17,7 @@ from psrcheck.cli.statuses import BAD_INPUT, CLOSED_PIPE, FAULT, HOLDS, INTERRUP
 from psrcheck.errors import InputError, UndecidedError, require_one_of
 from psrcheck.escapes import printable
 from psrcheck.formats.outputs import temporary_listeners
+from psrcheck.questions import question_modules
 
 
 def _dispatch(arguments: Sequence[str]) -> int:
@@ -87,6 +89,9 @@ def main() -> None:
     sys.set_int_max_str_digits(0)
     # A large model is millions of dicts with no cycles, which the collector would scan again and again.
     gc.set_threshold(200_000, 20, 100)
+    if arguments and arguments[0] in question_modules():
+        # Exact work has no use for NumPy's threads, and starting them doubles the time that it takes to import.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     streams.set_encoding(sys.stdout)
     temporary_listeners.append(watchdog.remove_at_exit)
     try:

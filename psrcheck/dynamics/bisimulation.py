@@ -34,7 +34,7 @@ Sums: TypeAlias = dict[tuple[int, int], Scalar]
 """For a state and the number of a letter, the weight that it sends into one class."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class Bisimulation:
     """`classes` hold the reachable states of `source`, in order, and are ordered by their first members."""
 

@@ -53,7 +53,7 @@ class Columns:
     def closure(self) -> Closure:
         """Its space is over the states, though its maps may be over the classes."""
         found = self._found
-        return replace(found, space=_lifted(self._merged, found.space)) if self._merged else found
+        return found._replace(space=_lifted(self._merged, found.space)) if self._merged else found
 
     @cached_property
     def _table(self) -> Matrix:

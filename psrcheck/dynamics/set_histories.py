@@ -6,7 +6,6 @@ it holds for every history once it holds on a basis of the span of those product
 """
 
 from collections.abc import Callable, Hashable
-from dataclasses import replace
 from functools import cached_property, partial
 from itertools import count
 
@@ -104,7 +103,7 @@ class SetHistories:
     def shortened(self, found: Closure, signature: Callable[[Vector], Hashable]) -> Closure:
         """A search that stopped, with its last word proved to be as short as it can be."""
         if found.shortest or misses_nothing(found.maps, found.words):
-            return replace(found, shortest=True)
+            return found._replace(shortest=True)
         return closure(found.maps, stop=partial(self._differs, signature), shortest=True)
 
     def _differs(self, signature: Callable[[Vector], Hashable], history: Path) -> bool:

@@ -14,9 +14,9 @@ from psrcheck.formats.arrays.nested_tables import probability_text
 from psrcheck.formats.arrays.rewards import with_rewards
 from psrcheck.formats.arrays.vectors import is_stationary, read_start
 from psrcheck.formats.emissions import as_constructed
+from psrcheck.formats.parametric import probabilities_over, read_range
 from psrcheck.formats.probabilities import Probabilities
 from psrcheck.formats.rounding import Rounding
-from psrcheck.formats.spec.parametric import probabilities_over, read_range
 from psrcheck.formats.trajectories.frames import has_columns, is_cell, named_rows, plain, text_of
 from psrcheck.linalg.field import Number
 from psrcheck.model.alphabet import HMM_ACTIONS

@@ -52,13 +52,15 @@ def _model_checker_format(name: str, *suffixes: str) -> Format:
 
 
 def _write_yaml(system: Model) -> tuple[str, bool, list[str]]:
-    from psrcheck.formats.spec.writing import spec_data, yaml_text
+    from psrcheck.formats.spec.text import yaml_text
+    from psrcheck.formats.spec.writing import spec_data
 
     return _readable_spec(yaml_text(spec_data(system)))
 
 
 def _write_json(system: Model) -> tuple[str, bool, list[str]]:
-    from psrcheck.formats.spec.writing import json_text, spec_data
+    from psrcheck.formats.spec.text import json_text
+    from psrcheck.formats.spec.writing import spec_data
 
     return _readable_spec(json_text(spec_data(system, edges=True)))
 

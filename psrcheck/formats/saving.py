@@ -12,7 +12,8 @@ from psrcheck.escapes import visible
 from psrcheck.formats.latex_matrices import to_latex_matrices
 from psrcheck.formats.outputs import replacing
 from psrcheck.formats.registry import WRITTEN_SUFFIXES, Format, format_of
-from psrcheck.formats.spec.writing import spec_data, yaml_text
+from psrcheck.formats.spec.text import yaml_text
+from psrcheck.formats.spec.writing import spec_data
 from psrcheck.model.linear_model import LinearModel, ModelLike, model_of
 from psrcheck.model.system import System
 from psrcheck.report.result import Result

@@ -21,12 +21,14 @@ FEW_LETTERS = 12
 """Up to this many letters are each tried on a vector. Of more, `fanout` picks out those that meet it."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Automaton:
     """A weighted automaton, which gives a word the value start · M[x₁] ··· M[xₖ] · final.
 
     A word may also end with a letter of `more_finals`, whose column then takes the place of `final`. That is how
     rewards are asked about. Reversed, they are `more_starts`: rows whose letters can only begin a word.
+
+    It is never changed. It is not declared frozen, as that makes it three times slower to build.
     """
 
     size: int
@@ -138,7 +140,7 @@ class Automaton:
 
     def each_image(self, vector: Vector) -> Iterator[tuple[Any, Vector]]:
         """The same, for a search that may not need them all."""
-        is_dense = self._multiplies_densely(vector)
+        is_dense = len(vector) >= 16 and self._multiplies_densely(vector)
         if is_dense or len(self.matrices) <= FEW_LETTERS:
             for letter, matrix in self.matrices.items():
                 if image := self._dense_image(vector, letter) if is_dense else times(vector, matrix):
@@ -215,7 +217,7 @@ class Automaton:
         )
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Product:
     """Two automata that move together: a letter x acts as left[x] ⊗ right[partner[x]].
 

@@ -11,9 +11,8 @@ the time that it is extended, so the same words come out new. What is left is of
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from flint import fmpq
 
@@ -38,8 +37,7 @@ HEAD_START = 600
 Stop = Callable[[Path], bool]
 
 
-@dataclass(frozen=True, eq=False)
-class Closure:
+class Closure(NamedTuple):
     """Independent basis words, in order of length, and how the search for them ended.
 
     If `stopped`, the last word met the condition. Otherwise `space` is their span, which is proved invariant
@@ -78,14 +76,14 @@ def closure(
             if found and not (shortest and (found.stopped or not stop)):
                 return found
             if found and misses_nothing(maps, found.words):
-                return replace(found, shortest=True)
+                return found._replace(shortest=True)
     return _exact(maps, stop, depth, None)
 
 
 def with_shortest_words(found: Closure) -> Closure:
     """The same complete closure, with words that are proved to be as short as they can be."""
     if found.shortest or misses_nothing(found.maps, found.words):
-        return replace(found, shortest=True)
+        return found._replace(shortest=True)
     return closure(found.maps, shortest=True)
 
 

@@ -6,7 +6,7 @@ each transition once, as if the observation had no noise. Subspaces depend only 
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from psrcheck.budget import tick
 from psrcheck.linalg.field import ONE, Matrix, Scalar, Vector
@@ -21,7 +21,7 @@ _CROWDED = 48  # so many letters to a cell are likely to depend on each other, e
 _MAX_WEIGHTS = 2**22
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class Mixture(Mapping[Any, Matrix]):
     """The matrix of letter x is Σ weights[x][k] · parts[k], and is written out only when it is asked for.
 
@@ -56,12 +56,11 @@ class Mixture(Mapping[Any, Matrix]):
         return {i: row for i, row in result.items() if row}
 
 
-@dataclass
-class _Kind:
+class _Kind(NamedTuple):
     """Cells whose entries across the letters are multiples of one `pattern`, each with its multiple."""
 
     pattern: Vector
-    cells: list[tuple[int, int, Scalar]] = field(default_factory=list)
+    cells: list[tuple[int, int, Scalar]]
 
 
 def mixture_of(matrices: Mapping[Any, Matrix], fanout: Fanout, entries: int) -> Mixture | None:
@@ -116,7 +115,7 @@ def _kinds(fanout: Fanout) -> list[_Kind] | None:
             lead = next(iter(cell.values()))
             kind = likely.get(key := (tuple(cell), str(total(cell) / lead)))
             if kind is None or scaled(kind.pattern, lead) != cell:
-                kinds.append(kind := _Kind(scaled(cell, 1 / lead)))
+                kinds.append(kind := _Kind(scaled(cell, 1 / lead), []))
                 likely[key] = kind
             kind.cells.append((i, j, lead))
         count += len(cells)

@@ -7,8 +7,7 @@ system modulo a prime, and its polynomial is then computed exactly.
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from psrcheck.algebra.rational_function import cleared_determinant
 from psrcheck.dynamics.automata import automaton_of
@@ -36,8 +35,7 @@ class Quantity(Protocol):
         """Products, as lists of scalars of `systems`, that prove `generic` and are not zero in `copies`."""
 
 
-@dataclass(frozen=True)
-class GenericRank:
+class GenericRank(NamedTuple):
     """The rank with histories aggregated by `rows` and tests by `columns`, up to `depths` or for all lengths.
 
     With just one of `sides`, it is the dimension of the span of the histories (0) or of the tests (1).
@@ -64,7 +62,7 @@ class GenericRank:
 
     def parts(self, system: System, generic: int) -> list["GenericRank"]:
         """A full rank drops just where one side's span does, and those have polynomials of half the degree."""
-        return [replace(self, sides=(k,)) for k in self.sides] if generic == len(system.states) else [self]
+        return [self._replace(sides=(k,)) for k in self.sides] if generic == len(system.states) else [self]
 
     def proofs(self, systems: Systems, copies: Systems, generic: int) -> Iterator[list[Scalar]]:
         walks = [Walk(side) for side, _ in self._sides(systems[0])]
@@ -132,8 +130,7 @@ def first_failures(maps: Automaton | Product, failures: Callable[[Path], list[An
     return found
 
 
-@dataclass(frozen=True)
-class GenericAccuracy:
+class GenericAccuracy(NamedTuple):
     """Whether `blocks` is accurate for `target`."""
 
     blocks: Blocks
@@ -161,8 +158,7 @@ class GenericAccuracy:
         return ([exact_sets.difference(history, exact.column(test))] for history, test in found)
 
 
-@dataclass(frozen=True)
-class GenericEquivalence:
+class GenericEquivalence(NamedTuple):
     rewards: bool = False
 
     def _both(self, systems: Systems) -> Automaton:

@@ -2,10 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from itertools import chain, islice
 from math import comb
-from typing import Any
+from typing import Any, NamedTuple
 
 from psrcheck.dynamics.automata import automaton_of
 from psrcheck.dynamics.set_tests import SetTests
@@ -24,8 +23,7 @@ from psrcheck.parameters.quantities import CHOICES, Systems
 INFINITE = "infinite"
 
 
-@dataclass(frozen=True)
-class GenericSufficiency:
+class GenericSufficiency(NamedTuple):
     """Whether a memory, or a window of some length, is sufficient for `target`."""
 
     summary: Memory | int
@@ -47,8 +45,7 @@ class GenericSufficiency:
         return _differences(exact, copy, _window_failures(Windows(copy), self.summary))
 
 
-@dataclass(frozen=True)
-class GenericOrder:
+class GenericOrder(NamedTuple):
     """The least sufficient window, or "infinite". At a point it can only be less than the generic one."""
 
     histories: Blocks | None
@@ -74,8 +71,7 @@ class GenericOrder:
         return _differences(exact, copy, pairs or _window_failures(windows, comb(r, 2)))
 
 
-@dataclass(frozen=True)
-class GenericDecodability:
+class GenericDecodability(NamedTuple):
     """The steps that show the state, or "infinite". It depends only on which probabilities are not zero."""
 
     histories: Blocks | None

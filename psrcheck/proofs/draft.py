@@ -1,13 +1,12 @@
 """A certificate as it is put together, and its JSON. Each result that has a proof adds its own statements to one."""
 
-import hashlib
 import json
 from collections.abc import Sequence
 from dataclasses import fields
 from fractions import Fraction
 from functools import cached_property
 from itertools import count
-from typing import Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from flint import fmpz
 
@@ -20,8 +19,10 @@ from psrcheck.model.linear_model import LinearModel, Model, system_of
 from psrcheck.model.partition import Blocks, Partition
 from psrcheck.model.system import System
 from psrcheck.model.words import Word
-from psrcheck.proofs.statement import NumberedWord, Statement
 from psrcheck.report.result import Result
+
+if TYPE_CHECKING:
+    from psrcheck.proofs.statement import Statement
 
 UNPROVED = {
     **dict.fromkeys(("claim", "minimal", "all", "best"), 1),
@@ -109,11 +110,13 @@ class ModelDraft:
 
         The checker is sound for any modulus.
         """
+        import hashlib
+
         text = json.dumps(self.as_json() | {"partitions": []})
         seed = int.from_bytes(hashlib.sha256(text.encode()).digest()[:7]) | 1 << 59
         return next(number for number in count(seed) if fmpz(number).is_prime())
 
-    def state(self, statement: Statement) -> None:
+    def state(self, statement: "Statement") -> None:
         for part in (self, *vars(statement).values()):
             if isinstance(part, Partition):
                 self.partition(part)
@@ -149,7 +152,7 @@ class ModelDraft:
             **({"rewards": _json(list(self.system.reward_columns()))} if self.has_rewards else {}),
         }
 
-    def proof_json(self, statement: Statement) -> dict[str, Any]:
+    def proof_json(self, statement: "Statement") -> dict[str, Any]:
         tick("writing the certificate")
         keys: dict[str, Any] = {"kind": statement.kind, "model": self.number}
         for each in sorted(fields(statement), key=lambda each: each.metadata.get("version", 1)):
@@ -168,8 +171,8 @@ def _json(value: Any) -> Any:
             return _json(value.basis())
         case Word():
             return value
-        case NumberedWord():
-            return value.steps
+        case _ if hasattr(value, "own_data"):
+            return value.own_data()
         case ModelDraft():
             return value.number
         case Fraction():

@@ -45,6 +45,9 @@ class NumberedWord(NamedTuple):
     path: Path
     steps: list[tuple[int, int | None]]
 
+    def own_data(self) -> object:
+        return self.steps
+
 
 class ListedWords(NamedTuple):
     """Tests whose steps, like those of the statement's evidence, name one of `sets` in place of a block."""

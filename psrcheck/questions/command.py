@@ -1,9 +1,9 @@
 """How a public function is offered on the command line. `cli` builds the parser from this."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
 from inspect import Parameter
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from psrcheck.report.result import Result
@@ -50,8 +50,7 @@ SHARED_OPTIONS = {
 }
 
 
-@dataclass(frozen=True)
-class Command:
+class Command(NamedTuple):
     """A function, its help with an example, and those of its `options` that are not shared.
 
     Each argument of `function` that is not `hidden` becomes a flag, and each system a MODEL. Where the command does
@@ -68,7 +67,7 @@ class Command:
 
     function: Callable[..., Any]
     help: str
-    options: Mapping[str, Option] = field(default_factory=dict)
+    options: Mapping[str, Option] = MappingProxyType({})
     run: Callable[..., Result] | None = None
     hidden: tuple[str, ...] = ()
     outputs: tuple[str, ...] = ("output",)

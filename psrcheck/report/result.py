@@ -11,7 +11,6 @@ from psrcheck.model.partition import Partition
 from psrcheck.model.words import Word
 from psrcheck.report.brief_repr import brief_repr
 from psrcheck.report.data import json_fields, optional
-from psrcheck.report.table.html import table_html
 from psrcheck.report.table.table import Cell, Row, Table, cell_text
 from psrcheck.report.text import aligned, note_lines
 
@@ -73,6 +72,8 @@ class Result:
         return brief_repr(self)
 
     def _repr_html_(self) -> str | None:
+        from psrcheck.report.table.html import table_html
+
         return table_html(self.full_table())
 
     def full_table(self) -> Table:

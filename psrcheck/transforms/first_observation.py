@@ -10,9 +10,9 @@ from psrcheck.errors import InputError, require_one_of, shown
 from psrcheck.formats.arrays.nested_tables import probability_text
 from psrcheck.formats.emissions import denominators, emissions_of
 from psrcheck.formats.joint_matrices import joint_rows
+from psrcheck.formats.parametric import probabilities_over
 from psrcheck.formats.probabilities import Probabilities
 from psrcheck.formats.rounding import Rounding
-from psrcheck.formats.spec.parametric import probabilities_over
 from psrcheck.linalg.field import Matrix
 from psrcheck.linalg.sparse import total
 from psrcheck.model.first_step import with_first_step

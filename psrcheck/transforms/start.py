@@ -8,8 +8,8 @@ from psrcheck.dynamics.prediction import advance, belief_after
 from psrcheck.errors import InputError, shown
 from psrcheck.formats.arrays.vectors import is_stationary, read_start
 from psrcheck.formats.emissions import observing_first
+from psrcheck.formats.parametric import probabilities_over
 from psrcheck.formats.rounding import Rounding
-from psrcheck.formats.spec.parametric import probabilities_over
 from psrcheck.linalg.sparse import total
 from psrcheck.model.first_step import with_first_step
 from psrcheck.model.machines import resumed

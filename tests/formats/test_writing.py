@@ -20,7 +20,8 @@ from psrcheck.formats.read_options import ReadOptions
 from psrcheck.formats.rounding import Rounding
 from psrcheck.formats.saving import dumps, save
 from psrcheck.formats.spec.reading import read_spec
-from psrcheck.formats.spec.writing import json_text, policy_data, spec_data
+from psrcheck.formats.spec.text import json_text
+from psrcheck.formats.spec.writing import policy_data, spec_data
 from psrcheck.model.alphabet import HMM_ACTIONS
 from psrcheck.model.partition import Partition
 from psrcheck.model.policy import Policy, reactive_policy, table_policy

@@ -8,10 +8,9 @@ from then on as one subspace of the n(n − 1)/2 coordinates of Λ².
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import combinations
 from math import comb
-from typing import TypeAlias, cast
+from typing import NamedTuple, TypeAlias, cast
 
 from psrcheck.budget import count_step, tick
 from psrcheck.linalg.automaton import Automaton
@@ -25,8 +24,7 @@ def most_subspaces(maps: Automaton) -> int:
     return 2 * maps.size + len(maps.letters)
 
 
-@dataclass(frozen=True)
-class Listed:
+class Listed(NamedTuple):
     """A level as its distinct subspaces of dimension 2 or more, by their echelon forms."""
 
     spaces: dict[Hashable, Subspace]
@@ -63,8 +61,7 @@ def _key(space: Subspace) -> Hashable:
     return frozenset(tails), frozenset((pivot, vector_key(tail)) for pivot, tail in tails.items() if tail)
 
 
-@dataclass(frozen=True)
-class Exterior:
+class Exterior(NamedTuple):
     """A level as a subspace of Λ², with the coordinate of eᵢ ∧ eⱼ, for i < j, at i · size + j."""
 
     space: Subspace

@@ -7,11 +7,11 @@ from fractions import Fraction
 from psrcheck import limits
 from psrcheck.algebra.rational_function import variables
 from psrcheck.errors import InputError, shown
+from psrcheck.formats.parametric import probabilities_over, read_range
 from psrcheck.formats.prism.arithmetic import value_text, whole
 from psrcheck.formats.prism.expressions import Expression, literal, number, typed, unset
 from psrcheck.formats.probabilities import Probabilities
 from psrcheck.formats.read_options import ReadOptions
-from psrcheck.formats.spec.parametric import probabilities_over, read_range
 from psrcheck.linalg.field import number_text
 from psrcheck.model.expressions import MAX_PARAMETERS
 

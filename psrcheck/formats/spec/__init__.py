@@ -1,1 +1,3 @@
 """Specs: psrcheck's own format, in YAML or JSON."""
+
+VERSION = 1

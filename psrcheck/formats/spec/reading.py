@@ -7,9 +7,11 @@ from psrcheck import limits
 from psrcheck.errors import InputError, located, shown
 from psrcheck.formats.emissions import observing_first
 from psrcheck.formats.joint_matrices import Matrices
+from psrcheck.formats.parametric import probabilities_over, read_range
 from psrcheck.formats.probabilities import Probabilities
 from psrcheck.formats.read_options import ReadOptions
 from psrcheck.formats.rounding import stated_errors
+from psrcheck.formats.spec import VERSION
 from psrcheck.formats.spec.distributions import Labels, declared_labels, read_distribution
 from psrcheck.formats.spec.linear import is_linear, read_linear
 from psrcheck.formats.spec.located_tree import (
@@ -23,18 +25,17 @@ from psrcheck.formats.spec.located_tree import (
 )
 from psrcheck.formats.spec.matrices import Declared, edge_matrices, table_matrices
 from psrcheck.formats.spec.options import read_options
-from psrcheck.formats.spec.parametric import probabilities_over, read_ranges
 from psrcheck.formats.spec.policies import read_memories, read_policies
 from psrcheck.formats.spec.rewards import read_discount, read_rewards
 from psrcheck.formats.stationary import stationary
-from psrcheck.linalg.field import Vector
+from psrcheck.linalg.field import Number, Vector
 from psrcheck.model.claims import Claim
+from psrcheck.model.expressions import MAX_PARAMETERS
 from psrcheck.model.inexact import Inexact
 from psrcheck.model.linear_model import Model
 from psrcheck.model.partition import Partition
 from psrcheck.model.system import System
 
-VERSION = 1
 _REQUIRED = ("psrcheck", "states", "observations", "initial")
 _OPTIONAL = (
     *("actions", "transitions", "emissions", "edges", "rewards", "discount", "parameters"),
@@ -55,7 +56,7 @@ def read_spec(text: str, source: str, options: ReadOptions, *, is_json: bool = F
         return replace(linear, **_details(spec, Labels("observation", linear.observations)))
     require_keys(spec, "the spec", _REQUIRED, _OPTIONAL)
     states, actions, observations = declared_labels(spec)
-    numbers = probabilities_over(read_ranges(spec), options.rounding, options.values)
+    numbers = probabilities_over(_read_ranges(spec), options.rounding, options.values)
     model = Declared(spec, states, actions, observations, numbers)
     matrices, emission_rows = edge_matrices(model) if "edges" in spec else table_matrices(model)
     details = _details(spec, observations)
@@ -202,3 +203,18 @@ def _claims(spec: LocatedMapping) -> tuple[Claim, ...]:
         )
         for index in range(len(claims))
     )
+
+
+def _read_ranges(spec: LocatedMapping) -> dict[str, tuple[Number, Number]]:
+    if "parameters" not in spec:
+        return {}
+    table = entry(spec, "parameters", LocatedMapping, "{name: [low, high]}")
+    with located(place(spec, "parameters")):
+        limits.require_within(len(table), MAX_PARAMETERS, "parameters")
+    ranges = {}
+    for name in table:
+        ends = entry(table, name, LocatedList, "an open interval like [0, 1]")
+        texts = [entry(ends, k, str, "a number") for k in range(len(ends))]
+        with located(place(table, name)):
+            ranges[name] = read_range(name, texts)
+    return ranges

@@ -1,20 +1,15 @@
-"""Systems and policies as the plain data of a spec, and that data as YAML or JSON."""
+"""Systems and policies as the plain data of a spec."""
 
-import json
-import re
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import product
 from typing import Any
 
-import yaml
-
 from psrcheck.algebra.rational_function import RationalFunction
-from psrcheck.escapes import printable
 from psrcheck.formats.emissions import rows_beside_edges, tables_of
 from psrcheck.formats.joint_matrices import system_numbers
 from psrcheck.formats.rounding import error_text
-from psrcheck.formats.spec.reading import VERSION
+from psrcheck.formats.spec import VERSION
 from psrcheck.linalg.field import Scalar, Vector, number_text
 from psrcheck.model.alphabet import HMM_ACTIONS
 from psrcheck.model.inexact import combined
@@ -26,9 +21,6 @@ from psrcheck.model.partition import Partition
 from psrcheck.model.policy import Policy, constant_policy, reactive_policy, table_policy, uniform_choice
 from psrcheck.model.system import System
 from psrcheck.model.words import Steps
-
-_PLAIN_NUMBER = re.compile(r"(0|[1-9][0-9]*)(\.[0-9]*[1-9])?")
-_RESOLVER: Any = yaml.resolver.Resolver()
 
 
 def spec_data(system: Model, *, edges: bool = False) -> dict[str, Any]:
@@ -288,53 +280,3 @@ def _next(policy: Policy | Memory, node: int) -> Any:
     is_complete = len(moves) == len(policy.actions) * len(policy.observations)
     is_implied = is_complete and rest == 0 and isinstance(policy, Policy)
     return data if rest is None or is_implied else data | {"*": policy.nodes[rest]}
-
-
-def yaml_text(data: Any) -> str:
-    """YAML for text, lists and dicts, with innermost collections on one line."""
-    events = [yaml.StreamStartEvent(), yaml.DocumentStartEvent(explicit=False)]
-    ending = [yaml.DocumentEndEvent(explicit=False), yaml.StreamEndEvent()]
-    stream = (event for part in (events, _events(data, {}), ending) for event in part)
-    return printable(yaml.emit(stream, Dumper=yaml.CBaseDumper, width=106, allow_unicode=True))
-
-
-def _events(node: Any, scalars: dict[str, yaml.Event]) -> Iterator[yaml.Event]:
-    if not isinstance(node, dict | list | tuple):
-        yield _scalar(node, scalars)
-        return
-    is_mapping = isinstance(node, dict)
-    children = [part for pair in node.items() for part in pair] if isinstance(node, dict) else node
-    is_flat = not any(isinstance(child, dict | list | tuple) for child in children)
-    yield (yaml.MappingStartEvent if is_mapping else yaml.SequenceStartEvent)(
-        None, None, True, flow_style=is_flat
-    )
-    for child in children:
-        if is_flat:
-            yield _scalar(child, scalars)
-        else:
-            yield from _events(child, scalars)
-    yield yaml.MappingEndEvent() if is_mapping else yaml.SequenceEndEvent()
-
-
-def _scalar(value: object, scalars: dict[str, yaml.Event]) -> yaml.Event:
-    """Quote what other readers would change, like `no` and `01`. The emitter quotes what syntax needs."""
-    text = str(value).lower() if isinstance(value, bool) else str(value)
-    if text not in scalars:
-        is_text = _RESOLVER.resolve(yaml.ScalarNode, text, (True, False)).endswith(":str")
-        is_bare = is_text or text in ("true", "false") or bool(_PLAIN_NUMBER.fullmatch(text))
-        # Only double quotes can hold the escapes that `yaml_text` adds.
-        style = None if printable(text) == text else '"'
-        scalars[text] = yaml.ScalarEvent(None, None, (is_bare, True), text, style=style)
-    return scalars[text]
-
-
-def json_text(data: dict[str, Any]) -> str:
-    """JSON with a line for each key, edge and claim."""
-    encode = json.JSONEncoder(ensure_ascii=False).encode
-    parts = []
-    for key, value in data.items():
-        if key in ("edges", "claims") and value:
-            parts.append(f'  "{key}": [\n    ' + ",\n    ".join(map(encode, value)) + "\n  ]")
-        else:
-            parts.append(f'  "{key}": {encode(value)}')
-    return printable("{\n" + ",\n".join(parts) + "\n}\n")

@@ -14,7 +14,6 @@ from psrcheck.budget import Progress, tick
 from psrcheck.dynamics.automata import automaton_of, observable_part
 from psrcheck.dynamics.linear_psr import CoreBasis
 from psrcheck.errors import InputError, require_one_of, shown
-from psrcheck.formats.saving import save
 from psrcheck.linalg.closure import closure
 from psrcheck.linalg.field import ONE, Number, Scalar, export, number_text
 from psrcheck.linalg.sparse import transposed
@@ -295,6 +294,8 @@ def _run(output: Path | None = None, **options: Any) -> PSR:
     result = psr(**options)
     if output is None:
         return result
+    from psrcheck.formats.saving import save
+
     save(result, output)
     return with_notes(result, [f"wrote {output}" + ", without the rewards" * bool(result.reward_weights)])
 

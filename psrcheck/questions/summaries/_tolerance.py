@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from psrcheck.aggregation.gap.predictor import Contrast, Predictor
 
 DEFAULT_WORK = 20_000_000
+DEFAULT_MERGING_WORK = 5 * DEFAULT_WORK
 
 ToleranceLike: TypeAlias = float | Fraction | str
 

@@ -16,7 +16,6 @@ from psrcheck.model.system import System
 from psrcheck.proofs.draft import ModelDraft
 from psrcheck.questions.summaries._refinements import Refinement, Refinements
 from psrcheck.questions.summaries._tolerance import (
-    DEFAULT_WORK,
     GapBounds,
     Tolerance,
     at_least,
@@ -28,7 +27,6 @@ from psrcheck.report.table.table import Table
 from psrcheck.report.text import block_lines, counted, indented, listed
 from psrcheck.report.witness import WITNESS_ON_ONE_ROW, Witness, witness_cells
 
-DEFAULT_MERGING_WORK = 5 * DEFAULT_WORK
 MERGEABLE_PAIRS = 500_000
 
 

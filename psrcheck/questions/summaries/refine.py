@@ -4,7 +4,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from psrcheck.aggregation.aggregate_system import aggregate
 from psrcheck.aggregation.refinement_search import RefinementSearch
 from psrcheck.aggregation.talvitie_algorithms import iterative, one_pass
 from psrcheck.arguments import require_bounds
@@ -13,7 +12,6 @@ from psrcheck.dynamics.rank import rank_of
 from psrcheck.dynamics.target import OptionsLike, Target, TestsLike
 from psrcheck.errors import InputError, UndecidedError, log_note, require_one_of
 from psrcheck.formats.outputs import note_when_written
-from psrcheck.formats.saving import save
 from psrcheck.model.claims import Claim
 from psrcheck.model.partition import Blocks, Partition, PartitionLike, singletons
 from psrcheck.model.system import System
@@ -22,18 +20,12 @@ from psrcheck.questions.runner import Arguments, question
 from psrcheck.questions.summaries._refinements import Refinement, Refinements, Round, searched_goal
 from psrcheck.questions.summaries._rounding import require_forced
 from psrcheck.questions.summaries._tolerance import (
+    DEFAULT_MERGING_WORK,
     TOLERANCE_OPTIONS,
     ToleranceLike,
     read_tolerance,
 )
-from psrcheck.questions.summaries._tolerant_refinements import (
-    DEFAULT_MERGING_WORK,
-    TolerantRefinements,
-    refine_within,
-)
 from psrcheck.questions.summaries.accurate import QUALITIES
-from psrcheck.questions.summaries.homomorphism import check_homomorphism
-from psrcheck.questions.summaries.minimal import check_minimality
 from psrcheck.report.result import Verdict
 
 METHODS = ("exact", "one-pass", "iterative")
@@ -84,6 +76,9 @@ class _Progress:
         self.measure_last()
 
     def judged(self, entry: Refinement) -> Refinement:
+        from psrcheck.questions.summaries.homomorphism import check_homomorphism
+        from psrcheck.questions.summaries.minimal import check_minimality
+
         blocks = entry.partition.indices
         if self.goal == "accuracy":
             result = check_minimality(
@@ -106,6 +101,7 @@ class _Progress:
 
 def _doubt(result: Refinements, given: Arguments) -> Refinements:
     """What is proved accurate stays so. That it is minimal, and its dimension, need differences."""
+    from psrcheck.questions.summaries._tolerant_refinements import TolerantRefinements
     from psrcheck.rounding.bounds import doubt
     from psrcheck.rounding.counts import require_rank
 
@@ -179,6 +175,8 @@ def refine(
                 "a tolerance finds one partition by merging blocks; leave out goal, method, all and best",
                 "usage",
             )
+        from psrcheck.questions.summaries._tolerant_refinements import refine_within
+
         return refine_within(system, asked)
     _require_options(goal, method, all, best, history_length is not None, target)
     require_bounds(history_length=history_length, test_length=test_length, limit=limit)
@@ -240,6 +238,9 @@ def _run(system: System, output: Path | None = None, **options: Any) -> Refineme
     if output and (found is None or found.dimension is None):
         log_note(f"{output}: not written, as the search did not get that far")
     elif output and found:
+        from psrcheck.aggregation.aggregate_system import aggregate
+        from psrcheck.formats.saving import save
+
         interest = result.target.interest
         source = system.with_interest(interest) if interest else replace(system, interest=None)
         refined = aggregate(source, found.partition)

@@ -1,11 +1,10 @@
-"""The `parameters` of a spec, and probabilities that are rational functions of them."""
+"""The ranges of parameters, and probabilities that are rational functions of them."""
 
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import reduce
 
-from psrcheck import limits
 from psrcheck.algebra.bernstein import negative_point
 from psrcheck.algebra.rational_function import (
     Polynomial,
@@ -14,33 +13,17 @@ from psrcheck.algebra.rational_function import (
     factors_of,
     ring_of,
 )
-from psrcheck.errors import InputError, UndecidedError, located, shown
+from psrcheck.errors import InputError, UndecidedError, shown
 from psrcheck.formats.probabilities import Probabilities, Settled
 from psrcheck.formats.rounding import Rounding
-from psrcheck.formats.spec.located_tree import LocatedList, LocatedMapping, entry, place
 from psrcheck.linalg.field import ONE, Number, Scalar, export
 from psrcheck.linalg.sparse import matrix_sum
-from psrcheck.model.expressions import MAX_PARAMETERS, NAME, add_within_limits, parse_expression
+from psrcheck.model.expressions import NAME, add_within_limits, parse_expression
 from psrcheck.model.numbers import as_rational
 from psrcheck.model.substitution import box_of, point_text, read_values
 from psrcheck.model.system import System
 
 _DECIMAL = re.compile(r"\+?[0-9.]+([eE][+-]?[0-9]+)?")
-
-
-def read_ranges(spec: LocatedMapping) -> dict[str, tuple[Number, Number]]:
-    if "parameters" not in spec:
-        return {}
-    table = entry(spec, "parameters", LocatedMapping, "{name: [low, high]}")
-    with located(place(spec, "parameters")):
-        limits.require_within(len(table), MAX_PARAMETERS, "parameters")
-    ranges = {}
-    for name in table:
-        ends = entry(table, name, LocatedList, "an open interval like [0, 1]")
-        texts = [entry(ends, k, str, "a number") for k in range(len(ends))]
-        with located(place(table, name)):
-            ranges[name] = read_range(name, texts)
-    return ranges
 
 
 def read_range(name: str, ends: Sequence[object]) -> tuple[Number, Number]:
