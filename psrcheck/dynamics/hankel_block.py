@@ -8,8 +8,9 @@ from psrcheck.budget import tick
 from psrcheck.dynamics.rank import rank_between
 from psrcheck.linalg.automaton import Automaton, Path
 from psrcheck.linalg.closure import closure
-from psrcheck.linalg.field import Scalar, Vector
-from psrcheck.linalg.sparse import dot, scaled
+from psrcheck.linalg.dense import listed
+from psrcheck.linalg.field import Matrix, Scalar, Vector
+from psrcheck.linalg.sparse import dot, scaled, times, transposed
 from psrcheck.linalg.subspace import Subspace
 from psrcheck.model.possible_states import States, following_states
 from psrcheck.model.words import Letter
@@ -32,7 +33,8 @@ def hankel_block(
 ) -> HankelBlock:
     """The predictions of all tests over `letters` at the possible histories of `rows`, up to `lengths`."""
     (beliefs, cancelled), outcomes = _beliefs(rows, lengths[0]), _outcomes(columns, letters, lengths[1])
-    entries = [_predictions(belief, outcomes) for belief in beliefs.values()]
+    table = transposed(dict(enumerate(outcomes.values())))
+    entries = [_predictions(belief, table, len(outcomes)) for belief in beliefs.values()]
     tests = closure(columns, depth=lengths[1]).space
     is_partial = bool(cancelled) and rank_between(Subspace(cancelled), tests) > 0
     histories = Subspace(beliefs.values()) if is_partial else closure(rows, depth=lengths[0]).space
@@ -85,6 +87,6 @@ def _outcomes(columns: Automaton, letters: list[Letter], length: int) -> dict[Pa
     return found
 
 
-def _predictions(belief: Vector, outcomes: dict[Path, Vector]) -> list[Scalar]:
+def _predictions(belief: Vector, table: Matrix, width: int) -> list[Scalar]:
     tick()
-    return [dot(belief, column) for column in outcomes.values()]
+    return listed(times(belief, table), width)

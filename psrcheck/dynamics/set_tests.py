@@ -46,6 +46,9 @@ class SetTests:
         self.primitive, self.blocks, self.length = primitive, blocks, length
         self.ceiling, self.rows = ceiling or blocks, rows or Walk(primitive)
         self._proved = 0  # up to this length, the words are known to span every test
+        self._predicted: dict[
+            int, tuple[Vector, Vector]
+        ] = {}  # each row is kept, so that its id is not used again
 
     def up_to(self, length: int | None) -> "SetTests":
         return SetTests(self.primitive, self.blocks, length, ceiling=self.ceiling, rows=self.rows)
@@ -102,7 +105,11 @@ class SetTests:
 
     def next_predictions(self, row: Vector) -> Vector:
         """What a nonzero row predicts for each test of one step. That needs no closure."""
-        return {} if self.length == 0 else scaled(times(row, self._next_tests[1]), 1 / total(row))
+        if self.length == 0:
+            return {}
+        if id(row) not in self._predicted:
+            self._predicted[id(row)] = row, scaled(times(row, self._next_tests[1]), 1 / total(row))
+        return self._predicted[id(row)][1]
 
     @cached_property
     def columns(self) -> Matrix:

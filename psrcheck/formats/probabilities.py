@@ -208,7 +208,7 @@ class Probabilities:
 
     def _computed_zeros(self, texts: Sequence[str], values: Sequence[Scalar]) -> set[str]:
         """What is left of 1 by rounding alone, as in 1 - 0.7 - 0.3. Beside a near 1, it may be a rare event."""
-        if not any(0 < value < _TINY for value in values) or max(values) > 1 - _TINY:
+        if not any(value < _TINY and value > ZERO for value in values) or max(values) > 1 - _TINY:
             return set()
         precision = self._precision(texts)
         small = (k for k in remainders(texts, precision) if values[k] * precision.resolution < 1)
@@ -247,6 +247,12 @@ class Probabilities:
 
     def _recognised(self, texts: Sequence[str], values: list[Scalar], total: Scalar) -> list[Scalar] | None:
         """The row that computed floats stand for. In a file, a number may be a double that was printed."""
+        key = (*texts, *(self._floats[text].code if text in self._floats else "" for text in texts))
+        if key not in self.rounding.recognised:
+            self.rounding.recognised[key] = self._recognise(texts, values, total)
+        return self.rounding.recognised[key]
+
+    def _recognise(self, texts: Sequence[str], values: list[Scalar], total: Scalar) -> list[Scalar] | None:
         precision = self._precision(texts)
         if abs(total - 1) * precision.resolution > len(texts):
             return None

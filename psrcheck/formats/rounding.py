@@ -29,6 +29,7 @@ class Rounding:
 
     `Probabilities` fills in the rest. `meant` has the fraction that some digits were found to stand for, and
     `kept` the digits that stand in a row as they were written. `lone_error` is that of the numbers in no row.
+    `recognised` keeps what rows of floats stand for, since a file may be read twice.
     """
 
     def __init__(self, rule: str | None, default: str = "repair", max_denominator: int | None = None) -> None:
@@ -42,6 +43,7 @@ class Rounding:
         )
         self.meant: dict[str, Scalar] = {}
         self.kept: set[str] = set()
+        self.recognised: dict[tuple[str, ...], list[Scalar] | None] = {}
         self.rescaled: list[str] = []
         self.row_error = self.lone_error = ZERO
 

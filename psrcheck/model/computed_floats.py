@@ -86,7 +86,6 @@ def remainders(texts: Sequence[str], precision: Precision) -> Iterator[int]:
                 yield position
 
 
-@lru_cache(2**14)  # A file may be read twice.
 def readings(value: Scalar, precision: Precision) -> Sequence[FloatReading]:
     """What a float may stand for, likeliest first. A positive float never stands for 0.
 
@@ -132,10 +131,15 @@ def _nearby(value: Scalar, precision: Precision) -> Iterator[tuple[int, Scalar]]
             trailing_zeros = len(str(digits)) - len(str(digits).rstrip("0"))
             yield 10 ** (precision.places - trailing_zeros), fmpq(digits, scale)
     if value > error:
+        plain = simplest_between(value - error, value + error)
+        yield int(plain.q) ** 2, plain
+        # Any other fraction that is simple enough to count lies at least 1/(q · 10^(places − 2)) from this one.
+        is_alone = 2 * plain.q * 10 ** (precision.places - 2) < precision.resolution
         # A product of a decimal and a fraction, such as 0.123 · 0.456 / 7, is simple once the point is moved.
-        for shift in range(0, precision.places - 2, 2):
-            fraction = simplest_between((value - error) * 10**shift, (value + error) * 10**shift)
-            yield int(fraction.q) ** 2 * 10**shift * (10 if shift else 1), fraction / 10**shift
+        for scale in (10**shift for shift in range(2, precision.places - 2, 2)):
+            ends = (value - error) * scale, (value + error) * scale
+            fraction = plain * scale if is_alone else simplest_between(*ends)
+            yield int(fraction.q) ** 2 * scale * 10, fraction / scale
     # Of the fractions that are near in the float's own units, the powers of 1/2 are a kind of their own.
     fraction = simplest_between(value - error * value, value + error * value)
     top, bottom = int(fraction.p), int(fraction.q)

@@ -33,17 +33,23 @@ def is_decimal(text: str) -> bool:
 
 
 def _decimal(part: str, text: str) -> Scalar:
-    remedy = f"write {shown(text)} with fewer digits"
-    limits.require_within(len(part.strip()), limits.DIGITS, "digits in a number", remedy)
+    _require_short(len(part.strip()), text)
     match = _DECIMAL.fullmatch(part.strip())
     if not match:
         hint = "write the decimal mark as a point" if "," in text else "write it like 0.25 or 1/4"
         raise InputError(f"{shown(text)} is not a number; {hint}", "number")
     sign, whole, places, exponent = match.groups()
     power = int(fmpz(exponent.lstrip("+"))) if exponent else 0
-    limits.require_within(abs(power), limits.DIGITS, "digits in a number", remedy)
+    _require_short(abs(power), text)
     value = fmpq(fmpz(whole + places)) * fmpq(10) ** (power - len(places))
     return -value if sign == "-" else value
+
+
+def _require_short(digits: int, text: str) -> None:
+    if digits > limits.DIGITS:
+        limits.require_within(
+            digits, limits.DIGITS, "digits in a number", f"write {shown(text)} with fewer digits"
+        )
 
 
 def as_rational(value: object) -> Scalar:

@@ -1,15 +1,20 @@
 import csv
 import itertools
 import random
+import re
 from fractions import Fraction
+from random import Random
 
 import pytest
 
-from psrcheck import InputError, LimitError
+from psrcheck import InputError, LimitError, loads
 from psrcheck.formats.loading import load
+from psrcheck.formats.pomdp import syntax
 from psrcheck.formats.pomdp.reading import read_pomdp
+from psrcheck.formats.pomdp.tables import TableReader
 from psrcheck.formats.read_options import ReadOptions
 from psrcheck.formats.rounding import Rounding
+from tests.paths import watch
 
 HEAD = "discount: 0.9\nvalues: reward\nstates: s t u\nactions: go\nobservations: a b\n"
 TABLES = "T: go identity\nO: * uniform\n"
@@ -220,3 +225,44 @@ def test_forms_that_pomdp_solve_reads(text):
 @pytest.mark.parametrize("start", ["0", "1", "1.0"])
 def test_the_start_of_one_state(start):
     assert read(f"states: 1 actions: 1 observations: 1 start: {start} T: 0 1 O: 0 1").initial == {"0": 1}
+
+
+def lines_of_cells(rng):
+    """A file of single cells in any order, with now and then a wildcard or a fault."""
+    rows = [f"{key}: {a} : {i}" for key in "TO" for a in ("go", "1") for i in ("s", "1")]
+    lines = [
+        f"{row} : {j} {p}"
+        for row in rows
+        for j, p in enumerate(rng.choice([(0.5, 0.5), (0.333333, 0.666666)]))
+    ]
+    rng.shuffle(lines)
+    lines = [*(f"{rng.choice(rows)} : 0 0.9" for _ in range(3)), "T: * : * : 1 0.1", "O: go uniform", *lines]
+    odd = [
+        "",
+        "T: * : s : * 0.5",
+        "R: * : * : * : * 1",
+        "T: go : x : 0 1",
+        "O: go : s : 0 1.5",
+        "0.5",
+        "T: go : 00 : 0 0.5",
+    ]
+    for _ in range(rng.randrange(3)):
+        lines.insert(rng.randrange(len(lines)), rng.choice(odd))
+    return "\n".join(["states: s t", "actions: go stay", "observations: 2", *lines])
+
+
+def test_lines_that_are_read_together_give_what_they_do_one_at_a_time(monkeypatch):
+    def outcome(text):
+        try:
+            system = loads(text, model_format="pomdp")
+        except InputError as error:
+            return str(error)
+        return system, system.repairs
+
+    rng = Random(0)
+    texts = [lines_of_cells(rng) for _ in range(300)]
+    taken = watch(monkeypatch, TableReader, "_read_cells")
+    together = list(map(outcome, texts))
+    assert set(taken) == {True, False} and {type(each) for each in together} == {str, tuple}
+    monkeypatch.setattr(syntax, "_CELL_LINES", re.compile("(?!)"))
+    assert together == list(map(outcome, texts))

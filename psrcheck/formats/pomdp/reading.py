@@ -10,7 +10,6 @@ from pathlib import Path
 from psrcheck.errors import InputError, LimitError, located, require_one_of, shown, undeclared
 from psrcheck.formats.emissions import observing_first
 from psrcheck.formats.joint_matrices import Matrices
-from psrcheck.formats.pomdp.faults import underlying_fault
 from psrcheck.formats.pomdp.rewards import (
     DISABLED,
     INEXACT,
@@ -23,6 +22,7 @@ from psrcheck.formats.pomdp.rewards import (
     RewardStatements,
 )
 from psrcheck.formats.pomdp.syntax import (
+    CellLines,
     Names,
     PomdpStatement,
     bad_token,
@@ -30,7 +30,7 @@ from psrcheck.formats.pomdp.syntax import (
     statements,
     without_comments,
 )
-from psrcheck.formats.pomdp.tables import END_OF_BODY, SIGNED_NUMBER, TableReader, fields_of, locate, within
+from psrcheck.formats.pomdp.tables import END_OF_BODY, SIGNED_NUMBER, TableReader, fields_of, within
 from psrcheck.formats.probabilities import Probabilities
 from psrcheck.formats.read_options import ReadOptions
 from psrcheck.formats.rounding import stated_errors
@@ -52,6 +52,8 @@ def read_pomdp(text: str, source: str, options: ReadOptions) -> System:
     except LimitError:
         raise
     except InputError as error:
+        from psrcheck.formats.pomdp.faults import underlying_fault
+
         if cause := underlying_fault(without_comments(text), source):
             raise cause from error
         raise
@@ -61,18 +63,14 @@ def _read_system(text: str, source: str, numbers: Probabilities, observe_first: 
     remaining = statements(text)
     preamble: dict[str, PomdpStatement] = {}
     for statement in remaining:
-        if statement.keyword in _TABLES:
+        if isinstance(statement, CellLines) or statement.keyword in _TABLES:
             remaining = chain([statement], remaining)
             break
         with within(statement, source):
             _add_to_preamble(preamble, statement)
     reader = TableReader(preamble, source, numbers)
     for statement in remaining:
-        try:
-            reader.read(statement)
-        except InputError as error:
-            locate(error, statement, source)
-            raise
+        reader.read(statement)
     matrices, emission_rows = reader.matrices(_placeholder_lines(text))
     bodies = reader.reward_bodies.getvalue()
     sign = -1 if "values" in preamble and _value_of(preamble["values"]).startswith("cost") else 1

@@ -28,6 +28,8 @@ _RESERVED = frozenset(
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]*")
 _COMMENT = re.compile(r"#[^\n]*")
 _HEAD = re.compile(rf"\s(T|OO?|R|{'|'.join(PREAMBLE)}|start(?:\s+include|\s+exclude)?)\s*:")
+_CELL = r"\n[TO] *+: *+[\w-]++ *+: *+[\w-]++ *+: *+[\w-]++ ++[0-9.]++ *+\r?"
+_CELL_LINES = re.compile(rf"({_CELL}(?:{_CELL}){{2,999}})(?=\n\s*+[TOR] *:)", re.ASCII)
 _TOKEN = re.compile(r"[^\s:]+")
 _SIGN = re.compile(r"(?<=[0-9.])(?=[+-])|(?<=[+-]) ")
 
@@ -59,6 +61,24 @@ class PomdpStatement(NamedTuple):
             line += self.body.count("\n", position, match.start())
             position = match.start()
             yield line
+
+
+class CellLines(NamedTuple):
+    """Lines that each give one cell, like `T: a : i : j 0.5`, as nearly all of a long file do.
+
+    The text begins with the end of the line before, which is `line`.
+    """
+
+    text: str
+    line: int
+
+    def fields(self) -> list[list[str]]:
+        """The keywords, actions, rows, columns and probabilities."""
+        tokens = self.text.replace(":", " ").split()
+        return [tokens[k::5] for k in range(5)]
+
+    def statements(self) -> Iterator[PomdpStatement]:
+        return islice(_statements(self.text, self.line), 1, None)
 
 
 class TokenError(InputError):
@@ -96,11 +116,21 @@ def refuse_punctuation(token: str) -> None:
             raise bad_token(token, f"has a {name}; remove it, and separate the items by spaces alone")
 
 
-def statements(text: str) -> Iterator[PomdpStatement]:
+def statements(text: str) -> Iterator[PomdpStatement | CellLines]:
     """The statements in order. What stands before the first one comes with an empty keyword."""
     # A star is a token even with no space beside it.
-    text = " " + without_comments(text).replace("*", " * ")
-    keyword, line, head, body = "", 1, 0, 0
+    first, *rest = _CELL_LINES.split(" " + without_comments(text).replace("*", " * "))
+    yield from _statements(first, 1)
+    line = 1 + first.count("\n")
+    for cells, others in zip(rest[::2], rest[1::2], strict=True):
+        yield CellLines(cells, line)
+        line += cells.count("\n")
+        yield from islice(_statements(others, line), 1, None)
+        line += others.count("\n")
+
+
+def _statements(text: str, line: int) -> Iterator[PomdpStatement]:
+    keyword, head, body = "", 0, 0
     for match in _HEAD.finditer(text):
         start = match.start(1)
         # OO is not reserved, so after a colon it is a name.

@@ -6,11 +6,14 @@ from array import array
 from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from io import StringIO
+from itertools import compress
+from typing import Any
 
 from psrcheck import limits
 from psrcheck.errors import InputError, LimitError, located, shown
 from psrcheck.formats.joint_matrices import Matrices, declared_rows, multiply_tables, revealing
 from psrcheck.formats.pomdp.syntax import (
+    CellLines,
     Names,
     PomdpStatement,
     TokenError,
@@ -39,7 +42,7 @@ END_OF_BODY = "#"
 _LIMITS = {"states": limits.STATES, "actions": limits.ACTIONS, "observations": limits.OBSERVATIONS}
 
 
-def locate(error: InputError, statement: PomdpStatement, source: str) -> None:
+def _locate(error: InputError, statement: PomdpStatement, source: str) -> None:
     error.place = (
         f"{source}:{statement.line_of(error.token) if isinstance(error, TokenError) else statement.line}"
     )
@@ -50,7 +53,7 @@ def within(statement: PomdpStatement, source: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        locate(error, statement, source)
+        _locate(error, statement, source)
         raise
 
 
@@ -128,15 +131,24 @@ class TableReader:
     def _cells(self, tokens: Sequence[str]) -> dict[int, str]:
         return {column: token for column, token in enumerate(tokens) if self._positive(token)}
 
-    def read(self, statement: PomdpStatement) -> None:
-        """Take in one statement after the preamble."""
+    def read(self, statement: PomdpStatement | CellLines) -> None:
+        """Take in what follows the preamble."""
+        if isinstance(statement, PomdpStatement):
+            try:
+                self._read_statement(statement)
+            except InputError as error:
+                _locate(error, statement, self.source)
+                raise
+        elif not self._read_cells(statement):
+            for each in statement.statements():
+                self.read(each)
+
+    def _read_statement(self, statement: PomdpStatement) -> None:
         keyword, _, line = statement
         if keyword not in self.axes:
             raise InputError(f'"{keyword}:" comes after the tables begin; move it before them', "syntax")
         if self.is_mdp and keyword in ("O", "OO"):
             raise InputError(f'"{keyword}:" needs observations; declare them with "observations:"', "missing")
-        if keyword in ("T", "O") and self._read_plain_cell(statement):
-            return
         axes = self.axes[keyword]
         fields, values = fields_of(statement, len(axes))
         if keyword == "R" and not self._rewards.issuperset(values):
@@ -158,22 +170,25 @@ class TableReader:
             if column is None:
                 self.tables[keyword].set_row(pattern[:-1], values[0] if positive else {}, line)
             else:
-                self.tables[keyword].set_cell(pattern[:-1], column, values[0], line)
+                self.tables[keyword].set_cells([(pattern[:-1], column, values[0], line)])
 
-    def _read_plain_cell(self, statement: PomdpStatement) -> bool:
-        """Take in three names and a probability that was seen before, as nearly every line of a long file is."""
-        keyword, body, line = statement
-        tokens, (actions, rows, columns) = body.replace(":", " : ").split(), self.axes[keyword]
-        if len(tokens) != 6 or not tokens[1] == tokens[3] == ":" or tokens[5] not in self._is_positive:
+    def _read_cells(self, lines: CellLines) -> bool:
+        """Take in all the lines at once. If any is unusual or wrong, take in none, and say so."""
+        keywords, actions, rows, columns, texts = lines.fields()
+        if self.is_mdp and "O" in keywords:
             return False
-        a, i, column = (
-            actions.numbers.get(tokens[0]),
-            rows.numbers.get(tokens[2]),
-            columns.numbers.get(tokens[4]),
-        )
-        if a is None or i is None or column is None:
+        states, names = self.states.numbers, {key: self.axes[key][-1].numbers for key in "TO"}
+        try:
+            patterns = [(self.actions.numbers[a], states[i]) for a, i in zip(actions, rows, strict=True)]
+            numbers: list[Any] = [names[key][name] for key, name in zip(keywords, columns, strict=True)]
+            for text in dict.fromkeys(texts):
+                self._positive(text)
+        except (KeyError, InputError):
             return False
-        self.tables[keyword].set_cell((a, i), column, tokens[5], line)
+        places = range(lines.line + 1, lines.line + 1 + len(texts))
+        for key in set(keywords):
+            cells = zip(patterns, numbers, texts, places, strict=True)
+            self.tables[key].set_cells(compress(cells, map(key.__eq__, keywords)))
         return True
 
     def _refuse_wrong_form(self, keyword: str, fields: list[str], values: list[str]) -> None:

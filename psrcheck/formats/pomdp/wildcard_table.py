@@ -4,7 +4,7 @@ A statement is stored once under its pattern and never expanded, so repeating a 
 and the table can be counted before it is built.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TypeAlias
 
 Pattern: TypeAlias = tuple[int | None, ...]
@@ -16,7 +16,7 @@ Fill: TypeAlias = dict[int, str] | str | None
 class Layer:
     """What one pattern was given: a whole row (`fill`) at the time `filled`, and single `cells` since.
 
-    Time counts statements. Each cell keeps its time beside its text, so the latest wins across patterns.
+    Time advances whenever the pattern changes. A cell keeps its time beside its text, so the latest wins.
     """
 
     __slots__ = ("cells", "fill", "filled", "line")
@@ -51,9 +51,14 @@ class WildcardTable:
         layer = self._touch(pattern, line)
         layer.fill, layer.filled, layer.cells = fill, self._clock, {}
 
-    def set_cell(self, pattern: Pattern, column: int, text: str, line: int) -> None:
-        layer = self._touch(pattern, line)
-        layer.cells[column] = self._clock, text
+    def set_cells(self, cells: Iterable[tuple[Pattern, int, str, int]]) -> None:
+        """Each is given by its rows, its column, its text and its line."""
+        last, layer = None, _BLANK
+        for pattern, column, text, line in cells:
+            if pattern != last:
+                last, layer = pattern, self._touch(pattern, line)
+            layer.line = line
+            layer.cells[column] = self._clock, text
 
     def covering(self, row: Sequence[int]) -> list[Layer]:
         """The layers that apply to a row, with the one that filled it last at the front."""
@@ -77,7 +82,8 @@ class WildcardTable:
         base = layers[0] if layers else _BLANK
         fill = {state: "1"} if base.fill is None else base.fill
         row = dict.fromkeys(range(self.width), fill) if isinstance(fill, str) else dict(fill)
-        since = base.filled
-        written = [(*cell, j) for layer in layers for j, cell in layer.cells.items() if cell[0] > since]
-        row.update({j: text for _, text, j in sorted(written)})
+        written = [(j, cell) for layer in layers for j, cell in layer.cells.items() if cell[0] > base.filled]
+        if len(layers) > 1:
+            written.sort(key=lambda entry: entry[1][0])
+        row.update({j: text for j, (_, text) in written})
         return row
