@@ -5,7 +5,10 @@ from typing import NamedTuple
 
 from psrcheck.aggregation.accuracy import Disagreement, Judge
 from psrcheck.budget import tick
+from psrcheck.dynamics.set_tests import SetTests
 from psrcheck.linalg.automaton import Path
+from psrcheck.linalg.field import Vector
+from psrcheck.linalg.sparse import are_multiples, vector_key
 from psrcheck.model.bit_sets import components, mask_of
 from psrcheck.model.partition import Blocks, block_numbers
 
@@ -25,6 +28,28 @@ class Probe(NamedTuple):
         return one in self.classes and other in self.classes and self.classes[one] != self.classes[other]
 
 
+class _Classes:
+    """Numbers for rows, which two share exactly when they agree on the tests.
+
+    Noisy observations mostly differ on the very next step. So the tests are not closed until that leaves a doubt.
+    """
+
+    def __init__(self, tests: SetTests) -> None:
+        self._tests = tests
+        self._by_next_step: dict[str, tuple[int, Vector]] = {}
+        self._by_signature: dict[Hashable, int] = {}
+
+    def number(self, row: Vector) -> int:
+        tests, early, numbers = self._tests, self._by_next_step, self._by_signature
+        if not tests.is_closed:
+            number, first = early.setdefault(vector_key(tests.next_predictions(row)), (len(early), row))
+            if first is row or are_multiples([first, row]):
+                return number
+        if not numbers:
+            numbers |= {tests.signature(first): number for number, first in early.values()}
+        return numbers.setdefault(tests.signature(row), len(numbers))
+
+
 class Conflicts:
     """`masks[o]` holds the observations that are known to have a violation with o.
 
@@ -38,7 +63,7 @@ class Conflicts:
         self.masks = [0] * len(self._room)
         self.probes: list[Probe] = []
         self.joint: list[tuple[set[tuple[int, int]], Disagreement]] = []
-        self._classes: dict[Hashable, int] = {}
+        self._classes = _Classes(judge.tests)
 
     def probe(self, before: Path, action: int | None = None, after: Path = ()) -> None:
         """Compare all observations at one step of a history at once, for one action or for each."""
@@ -50,8 +75,7 @@ class Conflicts:
                 for letter in after:
                     row = primitive.image(row, letter)
                 if row:
-                    number = self._classes.setdefault(tests.signature(row), len(self._classes))
-                    found.setdefault(a, {})[o] = number
+                    found.setdefault(a, {})[o] = self._classes.number(row)
         for a, classes in found.items():
             self.keep(Probe(before, a, after, classes))
 

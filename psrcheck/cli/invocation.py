@@ -93,9 +93,7 @@ class Invocation:
                 given |= self._supplied(given, reader, None if as_json or format != "text" else _emit)
             result, status = self._answer(given, reader, timeout, began, certificate)
             # A result that is too large for its format is bad input, after which no file is written.
-            text = (
-                json.dumps(as_data(result) | reader.json_fields()) if as_json else _RENDERERS[format](result)
-            )
+            text = _json(result, reader) if as_json else _RENDERERS[format](result)
         print(text)
         return status
 
@@ -150,6 +148,10 @@ def _notes_shown() -> Iterator[None]:
         yield
     finally:
         logger.removeHandler(handler)
+
+
+def _json(result: Result, reader: ModelReader) -> str:
+    return json.dumps(as_data(result) | reader.json_fields(), check_circular=False)
 
 
 def _emit(line: str) -> None:

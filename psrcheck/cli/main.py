@@ -87,9 +87,10 @@ def run(arguments: Sequence[str]) -> int:
 def main() -> None:
     arguments = sys.argv[1:]
     sys.set_int_max_str_digits(0)
+    is_question = bool(arguments) and arguments[0] in question_modules()
     # A large model is millions of dicts with no cycles, which the collector would scan again and again.
-    gc.set_threshold(200_000, 20, 100)
-    if arguments and arguments[0] in question_modules():
+    gc.set_threshold(2_000_000 if is_question else 200_000, 20, 100)
+    if is_question:
         # Exact work has no use for NumPy's threads, and starting them doubles the time that it takes to import.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     streams.set_encoding(sys.stdout)

@@ -46,9 +46,6 @@ class SetTests:
         self.primitive, self.blocks, self.length = primitive, blocks, length
         self.ceiling, self.rows = ceiling or blocks, rows or Walk(primitive)
         self._proved = 0  # up to this length, the words are known to span every test
-        self._predicted: dict[
-            int, tuple[Vector, Vector]
-        ] = {}  # each row is kept, so that its id is not used again
 
     def up_to(self, length: int | None) -> "SetTests":
         return SetTests(self.primitive, self.blocks, length, ceiling=self.ceiling, rows=self.rows)
@@ -105,11 +102,19 @@ class SetTests:
 
     def next_predictions(self, row: Vector) -> Vector:
         """What a nonzero row predicts for each test of one step. That needs no closure."""
-        if self.length == 0:
-            return {}
-        if id(row) not in self._predicted:
-            self._predicted[id(row)] = row, scaled(times(row, self._next_tests[1]), 1 / total(row))
-        return self._predicted[id(row)][1]
+        return {} if self.length == 0 else scaled(times(row, self._next_tests[1]), 1 / total(row))
+
+    def one_step_apart(self, one: Vector, other: Vector) -> tuple[Path, Scalar, Scalar] | None:
+        """The first test on which two results of `next_predictions` differ, and both values."""
+        for k in sorted(one.keys() | other.keys()):
+            if (values := (one.get(k, ZERO), other.get(k, ZERO)))[0] != values[1]:
+                return (self._next_tests[0][k],), *values
+        return None
+
+    @property
+    def is_closed(self) -> bool:
+        """Whether W has been found, so that asking for it costs nothing more."""
+        return "closure" in vars(self) or "_all_lengths" in vars(self)
 
     @cached_property
     def columns(self) -> Matrix:
@@ -160,10 +165,9 @@ class SetTests:
 
         Only the lengths below that of the answer are proved complete, and a test of one step costs no closure.
         """
-        one, other = self.next_predictions(first), self.next_predictions(second)
-        if one != other and (below is None or below > 1):
-            k = min(k for k in one.keys() | other.keys() if one.get(k, ZERO) != other.get(k, ZERO))
-            return (self._next_tests[0][k],), one.get(k, ZERO), other.get(k, ZERO)
+        found = self.one_step_apart(self.next_predictions(first), self.next_predictions(second))
+        if found and (below is None or below > 1):
+            return found
         if below is not None and below <= 2:
             return None
         if self.is_out_of_reach and below is None:
@@ -180,7 +184,7 @@ class SetTests:
     @property
     def is_out_of_reach(self) -> bool:
         """Whether to avoid closing W. With parameters and many states, its formulas can outgrow any time limit."""
-        is_large = self.primitive.size >= UNCLOSED_FROM and self.is_whole and "_all_lengths" not in vars(self)
+        is_large = self.primitive.size >= UNCLOSED_FROM and self.is_whole and not self.is_closed
         return is_large and not self.primitive.is_rational and self.primitive.has_residues
 
     def first_apart(self, pairs: Sequence[tuple[Vector, Vector]]) -> tuple[int, Path] | None:

@@ -14,7 +14,7 @@ from psrcheck.budget import tick
 from psrcheck.dynamics.target import Target
 from psrcheck.errors import InputError, shown, undeclared
 from psrcheck.linalg.automaton import Path
-from psrcheck.linalg.field import Number, export, number_text
+from psrcheck.linalg.field import Number, Vector, export, number_text
 from psrcheck.model.labels import quote
 from psrcheck.model.partition import block_numbers
 from psrcheck.model.system import System
@@ -103,13 +103,14 @@ class Pairs(Sequence[PairStatus]):
         self._system, self._relation = system, relation
         self._separations: dict[tuple[int, int], _Separation] = {}
         self._words: dict[Path, Word] = {}
+        self._predictions: dict[Path, Vector] = {}
         self._has_shortest_tests = True
 
     def prove_tests_shortest(self) -> None:
         """Do now, while there is a time limit, the search that putting the pairs into words would need."""
         relation, self._has_shortest_tests = self._relation, False
         tests, rows = relation.judge.tests, relation.judge.rows
-        if any(relation.violating) and not tests.closure.shortest:
+        if any(relation.violating) and tests.is_closed and not tests.closure.shortest:
             for probe in relation.conflicts.probes:
                 leaders = {number: o for o, number in probe.classes.items() if relation.violating[o]}
                 tests.telling_apart([rows[probe.history(o)] for o in leaders.values()], shortest=True)
@@ -144,10 +145,14 @@ class Pairs(Sequence[PairStatus]):
         tick()
         labels, status = self._system.observations, self._relation.status(one, other)
         witness = self._witness(one, other) if status == "violation" else None
-        is_doubted = witness and (not self._has_shortest_tests or self._relation.maybe_long[one] >> other & 1)
-        return PairStatus((labels[one], labels[other]), status, witness, False if is_doubted else None)
+        shortest = False if witness and self._may_be_long(one, other) else None
+        return PairStatus((labels[one], labels[other]), status, witness, shortest)
+
+    def _may_be_long(self, one: int, other: int) -> bool:
+        return not self._has_shortest_tests or bool(self._relation.maybe_long[one] >> other & 1)
 
     def _witness(self, one: int, other: int) -> Violation:
+        tick()
         if deep := self._relation.deep.get((one, other)):
             first, second = deep
             separation = self._separate(first, second)
@@ -174,7 +179,10 @@ class Pairs(Sequence[PairStatus]):
 
     def _separate(self, first: Path, second: Path) -> _Separation:
         judge = self._relation.judge
-        found = judge.tests.separating(
+        for history in {first, second} - self._predictions.keys():
+            self._predictions[history] = judge.tests.next_predictions(judge.rows[history])
+        found = judge.tests.one_step_apart(self._predictions[first], self._predictions[second])
+        found = found or judge.tests.separating(
             judge.rows[first], judge.rows[second], shortest=self._has_shortest_tests
         )
         assert found is not None
@@ -189,23 +197,27 @@ class Pairs(Sequence[PairStatus]):
     def own_data(self) -> Any:
         """Written out by hand, and sharing the words, as there can be half a million."""
         limits.require_within(len(self), MAX_PAIRS_IN_JSON, "pairs in JSON", "ask for one with --pair A B")
-        word = cache(as_data)
-        return [
-            {
-                "observations": pair.observations,
-                "status": pair.status,
-                "witness": pair.witness
-                and {
-                    "histories": list(map(word, pair.witness.histories)),
-                    "test": word(pair.witness.test),
-                    "values": list(map(number_text, pair.witness.values)),
-                    **({} if pair.witness.reward is None else {"reward": pair.witness.reward}),
-                    "step": pair.witness.step,
-                },
-                **({} if pair.shortest is None else {"shortest": pair.shortest}),
+        labels, relation, word = self._system.observations, self._relation, cache(as_data)
+        entries = []
+        for one, other in relation.pairs():
+            status = relation.status(one, other)
+            entry: dict[str, Any] = {
+                "observations": (labels[one], labels[other]),
+                "status": status,
+                "witness": None,
             }
-            for pair in self
-        ]
+            if status == "violation":
+                witness = self._witness(one, other)
+                entry["witness"] = {
+                    "histories": list(map(word, witness.histories)),
+                    "test": word(witness.test),
+                    "values": list(map(number_text, witness.values)),
+                    **({} if witness.reward is None else {"reward": witness.reward}),
+                    "step": witness.step,
+                }
+                entry |= {"shortest": False} if self._may_be_long(one, other) else {}
+            entries.append(entry)
+        return entries
 
 
 def pair_count(masks: list[int]) -> int:
