@@ -207,7 +207,7 @@ class Automaton:
         def products(column: Vector) -> Vector:
             return {k: value for k, row in enumerate(basis) if (value := dot(row, column))}
 
-        return Automaton(
+        result = Automaton(
             len(space),
             coordinates(self.start),
             matrices,
@@ -215,6 +215,9 @@ class Automaton:
             {letter: coordinates(row) for letter, row in self.more_starts.items()},
             {letter: products(column) for letter, column in self.more_finals.items()},
         )
+        if vars(self).get("_mixed", self) is None:  # The search for a mixture would most likely fail again.
+            result._mixed = None
+        return result
 
 
 @dataclass(eq=False)

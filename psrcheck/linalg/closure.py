@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 MAX_MODULAR_SIZE = 2**19
 """Past this many coordinates, the probes of an echelon form modulo a prime could fill the memory."""
-FACTORED_FROM = 128
+FACTORED_FROM = 32
 """Below this many coordinates, a search reads the matrices too few times to repay writing them as a mixture."""
 LEAST_ALLOWANCE = 20_000
 """So many operations on rationals cost less than importing NumPy, unless their numbers are very long."""

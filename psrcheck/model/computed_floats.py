@@ -190,5 +190,5 @@ def _terminates(reading: FloatReading) -> bool:
 
 def _odds(row: Sequence[FloatReading]) -> int:
     """The odds against all these readings together. A repeated number counts once, and 0 not at all."""
-    distinct = {str(reading.value): reading.odds for reading in row if reading.value}
+    distinct = {(int(value.p), int(value.q)): odds for odds, value in row if value}
     return math.prod(sorted(distinct.values())[-20:])

@@ -96,7 +96,7 @@ def covering_histories(automaton: Automaton) -> Iterator[Visit]:
 
     def shows_new_pair(states: States) -> bool:
         mask = mask_of(states)
-        fresh = [i for i in states if mask & ~together[i]]
+        fresh = [i for i in states if mask & together[i] != mask]
         for i in fresh:
             together[i] |= mask
         return bool(fresh)
