@@ -11,7 +11,8 @@ from flint import fmpq, fmpq_mpoly_ctx, fmpz, nmod
 
 from psrcheck.budget import tick
 from psrcheck.errors import UndecidedError
-from psrcheck.linalg.field import Number, Scalar, Vector
+from psrcheck.linalg.field import Matrix, Number, Scalar, Vector
+from psrcheck.linalg.sparse import transposed
 
 Polynomial: TypeAlias = Any
 """FLINT's `fmpq_mpoly`, whose variables are named for the parameters."""
@@ -150,10 +151,24 @@ class RationalFunction:
 
 def _product(one: Polynomial, other: Polynomial) -> Polynomial:
     if len(one) * len(other) > 100:
-        tick()
-        if len(one) * len(other) > MAX_PRODUCT_TERMS:
-            raise UndecidedError("the formulas grew past the limit on their size; fix a parameter with --set")
+        _require_few(len(one) * len(other))
     return one * other
+
+
+def require_small_product(rows: Sequence[Vector], matrix: Matrix) -> None:
+    """Hold a product of matrices to the limit on one product of formulas, before it is begun."""
+
+    def terms(value: Scalar) -> int:
+        return len(value.top) if isinstance(value, RationalFunction) else 1
+
+    widths = {i: sum(map(terms, row.values())) for i, row in matrix.items()}
+    _require_few(sum(terms(value) * widths.get(i, 0) for row in rows for i, value in row.items()))
+
+
+def _require_few(pairs_of_terms: int) -> None:
+    tick()
+    if pairs_of_terms > MAX_PRODUCT_TERMS:
+        raise UndecidedError("the formulas grew past the limit on their size; fix a parameter with --set")
 
 
 def _restored(names: Sequence[str], top: dict[Any, Any], bottom: dict[Any, Any]) -> RationalFunction:
@@ -252,16 +267,34 @@ def determinant(rows: list[list[Polynomial]]) -> Polynomial:
         tick()
 
 
-def cleared_determinant(rows: list[Vector]) -> Scalar:
-    """The determinant of a square matrix of sparse rows, up to a constant and to their denominators."""
+def determinant_factors(rows: list[Vector]) -> list[Scalar]:
+    """Their product is the determinant of a square matrix of sparse rows, up to a constant and to their denominators.
+
+    An entry that is alone in its row or column is one of them. Where states are observed, nearly all are.
+    """
     size = len(rows)
     assert all(j < size for row in rows for j in row)
-    functions = [value for row in rows for value in row.values() if isinstance(value, RationalFunction)]
+    left, columns, factors = dict(enumerate(rows)), list(range(size)), []
+    while lone := _lone_entry(left):
+        factors.append(left.pop(lone[0])[lone[1]])
+        columns.remove(lone[1])
+        left = {i: {j: x for j, x in row.items() if j != lone[1]} for i, row in left.items()}
+    functions = [
+        value for row in left.values() for value in row.values() if isinstance(value, RationalFunction)
+    ]
     if not functions:
-        return 1
+        return factors
     zero, cleared = functions[0] * 0, []
-    for row in rows:
-        entries = [zero + row.get(j, 0) for j in range(size)]
+    for row in left.values():
+        entries = [zero + row.get(j, 0) for j in columns]
         scale = prod({str(e.bottom): RationalFunction(e.bottom) for e in entries}.values(), start=zero + 1)
         cleared.append([(entry * scale).top for entry in entries])
-    return RationalFunction(determinant(cleared))
+    return [*factors, RationalFunction(determinant(cleared))]
+
+
+def _lone_entry(matrix: Matrix) -> tuple[int, int] | None:
+    tick()
+    in_rows = ((i, min(row)) for i, row in matrix.items() if len(row) == 1)
+    return next(in_rows, None) or next(
+        ((min(c), j) for j, c in transposed(matrix).items() if len(c) == 1), None
+    )

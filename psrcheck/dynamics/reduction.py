@@ -24,7 +24,7 @@ def bisimulation_to_use(automaton: Automaton) -> Bisimulation | None:
     if (
         size < MERGED_FROM
         or (size < RACED_FROM and automaton.entries > 16 * size)
-        or not automaton.is_rational
+        or not automaton.has_residues
     ):
         return None
     return coarsest_bisimulation(automaton)

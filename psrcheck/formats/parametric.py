@@ -9,7 +9,7 @@ from psrcheck.algebra.bernstein import negative_point
 from psrcheck.algebra.rational_function import (
     Polynomial,
     RationalFunction,
-    cleared_determinant,
+    determinant_factors,
     factors_of,
     ring_of,
 )
@@ -118,8 +118,7 @@ class ParametricProbabilities(Probabilities):
             # The start solves x·(P − I) = 0 with one equation replaced by x·1 = 1, uniquely if that is regular.
             chain = matrix_sum(system.matrices.values())
             rows = [{**row, i: row.get(i, 0) - 1, 0: ONE} for i, row in chain.items()]
-            if isinstance(size := cleared_determinant(rows), RationalFunction):
-                divisors.append(size.top)
+            divisors += [each.top for each in determinant_factors(rows) if isinstance(each, RationalFunction)]
         distinct = {str(divisor): divisor for divisor in divisors}
         factors = {str(factor): factor for divisor in distinct.values() for factor in factors_of(divisor)}
         return replace(

@@ -9,7 +9,7 @@ the time that it is extended, so the same words come out new. What is left is of
 """
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -18,7 +18,7 @@ from flint import fmpq
 
 from psrcheck.budget import count_step, tick
 from psrcheck.linalg.automaton import Automaton, Maps, Path, Product, Walk
-from psrcheck.linalg.field import ONE, Vector
+from psrcheck.linalg.field import ONE, Matrix, Vector
 from psrcheck.linalg.levels import levels, misses_nothing
 from psrcheck.linalg.subspace import Subspace, echelon_tails
 
@@ -33,6 +33,8 @@ LEAST_ALLOWANCE = 20_000
 """So many operations on rationals cost less than importing NumPy, unless their numbers are very long."""
 HEAD_START = 600
 """An exact search may cost at once what a prime would for this many dimensions: its first vectors are the fullest."""
+INTERPOLATED_FROM = 32
+"""Fewer words than this are eliminated as formulas sooner than they are evaluated at a hundred points."""
 
 Stop = Callable[[Path], bool]
 
@@ -190,7 +192,6 @@ def _exact(maps: Maps, stop: Stop | None, depth: int | None, allowance: int | No
 
 def _guided(maps: Maps, stop: Stop | None, depth: int | None, prime: int) -> Closure | None:
     """Choose the words modulo `prime`, then prove over ℚ that they span everything. `None` if they don't."""
-    from psrcheck.linalg import modular
     from psrcheck.linalg.modular_spans import modular_span
 
     factored = maps.factored() if isinstance(maps, Automaton) and maps.size >= FACTORED_FROM else maps
@@ -209,13 +210,26 @@ def _guided(maps: Maps, stop: Stop | None, depth: int | None, prime: int) -> Clo
         if len(space) != len(words):
             return None
     else:
-        space = Subspace.of_tails(modular.small_fractions(span.residues(), prime) or {})
-        if not _is_closed(factored, space):
-            walk = Walk(maps)
-            space = Subspace.of_tails(echelon_tails([walk[path] for path in words]))
-            if not _is_closed(factored, space):
-                return None
+        for tails in _guesses(maps, words, span, prime):
+            if tails is not None and _is_closed(factored, space := Subspace.of_tails(tails)):
+                break
+        else:
+            return None
     return Closure(maps, words, space, stopped=False, shortest=False)
+
+
+def _guesses(
+    maps: Maps, words: Sequence[Path], span: "RowSpan | PairSpan", prime: int
+) -> Iterator[Matrix | None]:
+    """Echelon forms that may be that of the words, cheapest first. The last is computed, and is no guess."""
+    from psrcheck.linalg.interpolation import guessed_tails
+    from psrcheck.linalg.modular import small_fractions
+
+    yield small_fractions(span.residues(), prime)
+    if isinstance(maps, Automaton) and not maps.is_rational and len(words) >= INTERPOLATED_FROM:
+        yield guessed_tails(maps, words)
+    walk = Walk(maps)
+    yield echelon_tails([walk[path] for path in words])
 
 
 def _is_closed(maps: Maps, space: Subspace) -> bool:

@@ -172,13 +172,13 @@ def small_fractions(tails: dict[int, dict[int, int]], modulus: int) -> dict[int,
     values = {}
     for residue in {residue for tail in tails.values() for residue in tail.values()}:
         tick()
-        values[residue] = _small_fraction(residue, modulus)
+        values[residue] = small_fraction(residue, modulus)
         if values[residue] is None:
             return None
     return {pivot: {j: values[residue] for j, residue in tail.items()} for pivot, tail in tails.items()}
 
 
-def _small_fraction(residue: int, modulus: int) -> Scalar | None:
+def small_fraction(residue: int, modulus: int) -> Scalar | None:
     """Rational reconstruction: Euclid's algorithm, stopped half way."""
     bound = isqrt(modulus // 2)
     above, top, before, bottom = modulus, residue, 0, 1

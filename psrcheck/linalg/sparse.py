@@ -106,7 +106,8 @@ def size_of(values: Iterable[Scalar]) -> int:
         elif isinstance(value, nmod):
             size += 1
         else:
-            size += size_of(value.top.coeffs()) + size_of(value.bottom.coeffs())
+            for part in filter(None, (value.top, value.bottom)):  # The middle terms tend to be the longest.
+                size += len(part) * size_of([part.coefficient(len(part) // 2)])
     return size
 
 

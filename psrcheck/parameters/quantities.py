@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, Protocol
 
-from psrcheck.algebra.rational_function import cleared_determinant
+from psrcheck.algebra.rational_function import determinant_factors, require_small_product
 from psrcheck.dynamics.automata import automaton_of
 from psrcheck.dynamics.equivalence import differing_tests_at, first_difference, side_by_side, weighted_row
 from psrcheck.dynamics.rank import rank_between
@@ -83,7 +83,8 @@ class GenericRank(NamedTuple):
                 # One side alone has a minor that is not zero at the states where its copy has pivots.
                 tests = columns[0] if columns else [units[i] for i in Subspace(first.values()).pivots]
                 by_state = transposed(dict(enumerate(tests)))
-                yield [cleared_determinant([times(row, by_state) for row in rows])]
+                require_small_product(rows, by_state)
+                yield determinant_factors([times(row, by_state) for row in rows])
             for pool, paths, used in zip(pools, words, uses, strict=True):
                 used.update(list(paths))
                 _reorder(pool, used, list(used)[:generic], choice)

@@ -9,7 +9,7 @@ from flint import fmpq, nmod
 from psrcheck.algebra.rational_function import variables
 from psrcheck.linalg import automaton as automata
 from psrcheck.linalg import closure as closures
-from psrcheck.linalg import dense_pairs, levels, modular, modular_spans
+from psrcheck.linalg import dense_pairs, interpolation, levels, modular, modular_spans
 from psrcheck.linalg.automaton import Automaton, Product
 from psrcheck.linalg.closure import closure, with_shortest_words
 from psrcheck.linalg.subspace import Subspace
@@ -343,3 +343,24 @@ def test_a_chain_that_leaves_out_much_has_every_level_proved(primes_first, monke
     automaton = Automaton(30, {0: fmpq(1)}, {"a": shift, "b": shift}, {})
     assert closure(automaton, shortest=True).words == first_words(automaton)
     assert surprises == [28]
+
+
+@pytest.mark.parametrize(("power", "is_guessed"), [(1, True), (4, True), (9, False)])
+def test_short_formulas_of_a_span_are_guessed_from_points(power, is_guessed, primes_first, monkeypatch):
+    monkeypatch.setattr(closures, "INTERPOLATED_FROM", 1)
+    guesses, eliminations = (
+        watch(monkeypatch, interpolation, "guessed_tails"),
+        watch(monkeypatch, closures, "echelon_tails"),
+    )
+    p, _, q = variables(["p", "unused", "q"])
+    automaton = with_echo(random_automaton(Random(0), 5, entries=[3]), (2 * p - q) ** power / (3 + p * q))
+    assert_complete(closure(automaton), automaton)
+    assert [bool(each) for each in guesses] == [is_guessed] and bool(eliminations) != is_guessed
+
+
+def test_a_wrong_guess_at_formulas_is_not_believed(primes_first, monkeypatch):
+    monkeypatch.setattr(closures, "INTERPOLATED_FROM", 1)
+    (p,) = variables(["p"])
+    monkeypatch.setattr(interpolation._Samples, "fitted", lambda *_: p)
+    automaton = with_echo(random_automaton(Random(0), 5, entries=[3]), 1 - p)
+    assert_complete(closure(automaton), automaton)

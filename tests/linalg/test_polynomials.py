@@ -1,7 +1,10 @@
 """The limits and edge cases of rational functions and signs. `tests/parameters` has their ordinary use."""
 
+from math import prod
+from random import Random
+
 import pytest
-from flint import fmpq
+from flint import fmpq, fmpq_mat
 
 from psrcheck import UndecidedError
 from psrcheck.algebra import bernstein, rational_function
@@ -56,3 +59,33 @@ def test_lines_that_are_parallel_only_modulo_the_prime_still_meet(monkeypatch):
     assert first(meeting, meeting) == second(meeting, meeting) == 0
     assert not bernstein.never_vanish_together([[first], [second], [first + second]], (UNIT, UNIT))
     assert quick == [False]
+
+
+def test_the_factors_of_a_sparse_determinant_multiply_to_it():
+    rng, (p, q), counts = Random(0), variables(["p", "q"]), set()
+    for _ in range(200):
+        size = rng.randint(1, 5)
+        rows = [
+            {
+                j: p * rng.randint(1, 3) + q * rng.randint(0, 2) + 1
+                for j in range(size)
+                if i == j or rng.random() < 0.4
+            }
+            for i in range(size)
+        ]
+        rng.shuffle(rows)
+        factors = rational_function.determinant_factors(rows)
+        counts.add(len(factors))
+        point = [fmpq(2, 7), fmpq(3, 11)]
+        dense = fmpq_mat([[row[j].at(point) if j in row else 0 for j in range(size)] for row in rows])
+        assert abs(prod(factor.at(point) for factor in factors)) == abs(dense.det())
+    assert counts == {1, 2, 3, 4, 5}
+
+
+def test_a_product_of_matrices_past_the_limit_is_not_begun(monkeypatch):
+    (p,) = variables(["p"])
+    rows, matrix = [{0: 1 + p, 1: p}] * 3, {0: {0: 1 + p, 1: p}}
+    monkeypatch.setattr(rational_function, "MAX_PRODUCT_TERMS", 18)
+    rational_function.require_small_product(rows, matrix)
+    with pytest.raises(UndecidedError, match="fix a parameter"):
+        rational_function.require_small_product([*rows, {0: p}], matrix)
