@@ -42,8 +42,12 @@ class Bisimulation:
     classes: tuple[tuple[int, ...], ...]
 
     @cached_property
-    def class_of(self) -> dict[int, int]:
-        return {i: number for number, members in enumerate(self.classes) for i in members}
+    def _class_of(self) -> list[int]:
+        numbers = [-1] * self.source.size
+        for number, members in enumerate(self.classes):
+            for i in members:
+                numbers[i] = number
+        return numbers
 
     @cached_property
     def quotient(self) -> Automaton:
@@ -62,11 +66,7 @@ class Bisimulation:
 
     def merged_row(self, row: Vector) -> Vector:
         """A row over reachable states, added up over each class."""
-        class_of = self.class_of
-        merged = {class_of[i]: value for i, value in row.items()}
-        if len(merged) == len(row):
-            return merged
-        merged = {}
+        class_of, merged = self._class_of, dict[int, Scalar]()
         for i, value in row.items():
             number = class_of[i]
             merged[number] = merged[number] + value if number in merged else value
@@ -83,9 +83,15 @@ class Bisimulation:
 
     def _merged_matrix(self, matrix: Matrix) -> Matrix:
         tick()
-        leaders = self._leaders
-        rows = ((leaders[i], self.merged_row(row)) for i, row in matrix.items() if i in leaders)
-        return {number: row for number, row in rows if row}
+        leaders, class_of, merged = self._leaders, self._class_of, {}
+        for i, row in matrix.items():
+            if i in leaders:
+                renamed = {}
+                for j, value in row.items():
+                    renamed[class_of[j]] = value
+                if renamed := renamed if len(renamed) == len(row) else self.merged_row(row):
+                    merged[leaders[i]] = renamed
+        return merged
 
 
 def coarsest_bisimulation(automaton: Automaton) -> Bisimulation:
@@ -202,33 +208,38 @@ class _Partition:
                 yield sums
 
     def split(self, sums: Sums) -> None:
+        if len(sums) == 1 and all(sums.values()):  # as all along a chain
+            ((i, _),) = sums
+            return self._move(self.class_of[i], [i])
         alike: dict[Hashable, list[int]] = defaultdict(list)
-        last, text = None, ""  # a FLINT rational is slow to hash, and its text is not
+        last, text, class_of = (
+            None,
+            "",
+            self.class_of,
+        )  # a FLINT rational is slow to hash, and its text is not
         for (i, letter), weight in sums.items():
             if weight is not last:
                 last, text = weight, str(weight) if weight else ""
             if text:
                 alike[letter, text].append(i)
         for group in alike.values():
-            self._separate(group)
+            parts: dict[int, list[int]] = defaultdict(list)
+            for i in group:
+                parts[class_of[i]].append(i)
+            for old, part in parts.items():
+                self._move(old, part)
 
-    def _separate(self, group: list[int]) -> None:
-        """Part the states of `group` from the rest of their classes, at a cost that depends only on the group."""
-        classes, class_of, waiting = self.classes, self.class_of, self._waiting
-        parts: dict[int, list[int]] = defaultdict(list)
-        for i in group:
-            parts[class_of[i]].append(i)
-        for old, part in parts.items():
-            rest = classes[old]
-            if len(part) == len(rest):
-                continue
-            new = len(classes)
-            rest.difference_update(part)
-            classes.append(set(part))
-            for i in part:
-                class_of[i] = new
-            waiting[new if old in waiting or len(part) <= len(rest) else old] = None
-            if len(part) == 1:
-                self._has_company[part[0]] = False
-            if len(rest) == 1:
-                self._has_company[next(iter(rest))] = False
+    def _move(self, old: int, part: list[int]) -> None:
+        """Give some members of a class one of their own, at a cost that depends only on how many they are."""
+        rest, new, waiting = self.classes[old], len(self.classes), self._waiting
+        if len(part) == len(rest):
+            return
+        rest.difference_update(part)
+        self.classes.append(set(part))
+        for i in part:
+            self.class_of[i] = new
+        waiting[new if old in waiting or len(part) <= len(rest) else old] = None
+        if len(part) == 1:
+            self._has_company[part[0]] = False
+        if len(rest) == 1:
+            self._has_company[next(iter(rest))] = False

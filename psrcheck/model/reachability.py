@@ -4,23 +4,26 @@ from collections.abc import Iterable
 
 from psrcheck.budget import tick
 from psrcheck.linalg.automaton import Automaton
-from psrcheck.linalg.field import Matrix, Vector
+from psrcheck.linalg.field import Matrix
 
 
 def reachable_states(automaton: Automaton) -> set[int]:
     """The states that a path leads to from `start` or one of `more_starts`."""
-    rows: list[list[Vector]] = [[] for _ in range(automaton.size)]
+    entered: list[list[int]] = [[] for _ in range(automaton.size)]
     for matrix in automaton.matrices.values():
         tick()
         for i, row in matrix.items():
-            rows[i].append(row)
-    found = set(automaton.start).union(*automaton.more_starts.values())
-    frontier = found.copy()
-    while frontier:
-        tick()
-        frontier = {j for i in frontier for row in rows[i] for j in row if j not in found}
-        found |= frontier
-    return found
+            entered[i] += row
+    found = list(set(automaton.start).union(*automaton.more_starts.values()))
+    is_new = [True] * automaton.size
+    for i in found:
+        is_new[i] = False
+    for i in found:
+        for j in entered[i]:
+            if is_new[j]:
+                is_new[j] = False
+                found.append(j)
+    return set(found)
 
 
 def recurrent_classes(matrices: Iterable[Matrix]) -> list[list[int]]:

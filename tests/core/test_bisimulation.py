@@ -79,7 +79,7 @@ def test_the_classes_are_those_of_naive_refinement(weights):
         assert found.classes == slow_classes(automaton)
         assert found.quotient.size == len(found.classes)
         assert values(found.quotient) == values(automaton)
-        merged += 1 < len(found.classes) < len(found.class_of)
+        merged += 1 < len(found.classes) < sum(map(len, found.classes))
     assert merged >= 10
 
 

@@ -197,7 +197,7 @@ def _states(system: System, rewards: bool) -> Minimization:
     columns = None
     if system.reward_table and all(_is_constant(found, column) for column in system.reward_columns()):
         columns = list(map(found.merged_column, system.reward_columns()))
-    classes = tuple(tuple(system.states[i] for i in members) for members in found.classes)
+    classes = tuple([tuple(map(system.states.__getitem__, members)) for members in found.classes])
     model = on_other_states(found.quotient, [members[0] for members in classes], system, columns, "minimized")
     if system.first_rows is not None:
         first = _merged_rows(system.first_rows, system.start, found.classes)
