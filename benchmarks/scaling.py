@@ -57,6 +57,16 @@ def dense(states: int, observations: int = 3) -> System:
     return system_of(states, 2, observations, lambda *_: every, most=100)
 
 
+def doubled(states: int) -> System:
+    """A dense system with each state split in two, so that its dimension is half of its states."""
+    half, rng, edges = states // 2, Random(0), []
+    for i, a, j, o, value in dense(half).numbered_edges():
+        for source in (i, i + half):
+            share = value * fmpq(rng.randint(1, 9), 10)
+            edges += [(source, a, j, o, share), (source, a, j + half, o, value - share)]
+    return system_of_edges([f"s{i}" for i in range(states)], "xy", "abc", {0: fmpq(1)}, edges)
+
+
 def mdp(states: int) -> System:
     return system_of(
         states, 2, states, lambda rng, i: [(j, j) for j in ((i + 1) % states, rng.randrange(states))]
@@ -123,6 +133,7 @@ SMALL = {
     "`order`": [psrcheck.markov_order],
 }
 SMALL["All four, of one system"] = [ask for (ask,) in SMALL.values()]
+DENSE = {"full": dense, "half": doubled}
 
 
 def timed(call: Callable[[], object]) -> float:
@@ -173,10 +184,13 @@ def seconds_of(name: str, size: int) -> float:
 
         rounds = [list(map(once, list(map(small, range(size))))) for _ in range(12)]
         return sum(map(min, *rounds)) / size
-    systems = [dense(size) for _ in range(4)]
+    kind, _, arithmetic = name.partition(" ")
+    systems = [DENSE[kind](size) for _ in range(4)]
     in_floats = float_dimension(systems[0])
     assert psrcheck.dimension(systems.pop()) == in_floats()
-    return min(timed(in_floats if name == "floats" else lambda x=x: psrcheck.dimension(x)) for x in systems)
+    return min(
+        timed(in_floats if arithmetic == "floats" else lambda x=x: psrcheck.dimension(x)) for x in systems
+    )
 
 
 def main() -> None:
@@ -215,9 +229,15 @@ def main() -> None:
                 *(f"{each * 1000:.3f} ms" for each in times),
                 f"{times[-1] / times[0]:.1f} times as fast",
             )
-    if is_chosen(title := "`dimension`, dense, 80 states, beside floats", options.rows):
-        floats, times = cost(runners[0], "floats", 80)[0], [cost(side, "exact", 80)[0] for side in runners]
-        row(title, *(f"{each * 1000:.1f} ms" for each in times), f"{times[0] / floats:.1f} times the floats")
+    for kind in DENSE:
+        if is_chosen(title := f"`dimension`, dense, 80 states, {kind} rank, beside floats", options.rows):
+            floats = cost(runners[0], f"{kind} floats", 80)[0]
+            times = [cost(side, f"{kind} exact", 80)[0] for side in runners]
+            row(
+                title,
+                *(f"{each * 1000:.1f} ms" for each in times),
+                f"{times[0] / floats:.1f} times the floats",
+            )
 
 
 if __name__ == "__main__":

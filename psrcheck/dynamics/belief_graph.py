@@ -4,12 +4,15 @@ Such rows make the same predictions, and all that follows them differs by the sa
 length fold into one graph, whose edges carry the factors. It can be infinite, and is built as far as it is asked for.
 """
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from math import gcd, lcm
 from typing import Any, TypeAlias
 
 from flint import fmpq
 
+from psrcheck.linalg.automaton import Automaton
+from psrcheck.linalg.dense import cleared, cleared_vector
 from psrcheck.linalg.field import Scalar, Vector
 from psrcheck.linalg.sparse import scaled, total, vector_key
 
@@ -74,19 +77,67 @@ class BeliefGraph:
                     yield origin, transition
 
 
+class WholeSteps:
+    """An automaton's steps in whole numbers, which are four times quicker than fractions."""
+
+    def __init__(self, automaton: Automaton) -> None:
+        self._automaton = automaton
+        self._known: dict[int, tuple[int, list[tuple[int, Vector]]]] = {}
+
+    def leaving(self, state: int) -> tuple[int, list[tuple[int, Vector]]]:
+        """A denominator, and the state's `fanout` times that."""
+        if state not in self._known:
+            rows = self._automaton.fanout.get(state, ())
+            integers, bottom = cleared([x for _, row in rows for x in row.values()])
+            rest = iter(integers)
+            self._known[state] = (
+                bottom,
+                [(number, dict(zip(row, rest, strict=False))) for number, row in rows],
+            )
+        return self._known[state]
+
+    def images(self, states: Sequence[int], weights: Sequence[int]) -> tuple[int, list[tuple[Any, Vector]]]:
+        """A denominator, and the nonzero images of a row times that, in the order of the letters."""
+        moves = list(map(self.leaving, states))
+        common = lcm(*(bottom for bottom, _ in moves))
+        found: dict[int, Vector] = defaultdict(lambda: defaultdict(int))
+        for weight, (bottom, rows) in zip(weights, moves, strict=True):
+            factor = weight * (common // bottom)
+            for number, row in rows:
+                image = found[number]
+                for j, value in row.items():
+                    image[j] += factor * value
+        images = []
+        for number, image in sorted(found.items()):
+            if nonzero := image if all(image.values()) else {j: x for j, x in image.items() if x}:
+                images.append((self._automaton.letters[number], nonzero))
+        return common, images
+
+
 class WholeBeliefGraph(BeliefGraph):
     """A belief is the multiple of a rational row in coprime whole numbers, which takes the least memory.
 
     It is kept as a tuple of states and a tuple of their weights.
     """
 
+    def __init__(self, automaton: Automaton) -> None:
+        self.steps = WholeSteps(automaton)
+        start, bottom = cleared_vector(automaton.start)
+        super().__init__(start, automaton.images)
+        self.scale = fmpq(self.scale, bottom)
+
     def split(self, row: Vector) -> tuple[Scalar, Hashable, Any]:
-        states = tuple(sorted(row))
-        fractions = [(int(row[i].p), int(row[i].q)) for i in states]
-        top, bottom = gcd(*(p for p, _ in fractions)), lcm(*(q for _, q in fractions))
-        key = states, tuple(p // top * (bottom // q) for p, q in fractions)
-        return fmpq(top, bottom), key, key
+        """Of a row of whole numbers."""
+        divisor, states = gcd(*row.values()) or 1, tuple(sorted(row))
+        key = states, tuple([row[i] // divisor for i in states])
+        return divisor, key, key
 
     def row(self, belief: int) -> Vector:
         states, weights = self.kept[belief]
         return dict(zip(states, map(fmpq, weights), strict=True))
+
+    def expand(self, belief: int, steps: WholeSteps | None = None) -> list[Transition]:
+        """With `steps`, under those alone."""
+        bottom, images = (steps or self.steps).images(*self.kept[belief])
+        located = ((letter, *self.locate(image, belief)) for letter, image in images)
+        return [(letter, fmpq(divisor, bottom), target) for letter, divisor, target in located]

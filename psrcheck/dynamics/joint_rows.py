@@ -1,19 +1,15 @@
-"""The graph of beliefs of two models side by side, searched breadth first, so that each belief has a shortest word.
-
-The matrices are scaled to integers, and rows are held as integers with no common divisor.
-"""
+"""The graph of beliefs of two models side by side, searched breadth first, so that each belief has a shortest word."""
 
 import math
-from collections.abc import Hashable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from flint import fmpq
 
 from psrcheck.budget import Meter, tick
-from psrcheck.dynamics.belief_graph import BeliefGraph, Transition
-from psrcheck.dynamics.squared_distance import common_denominator
+from psrcheck.dynamics.belief_graph import WholeBeliefGraph
 from psrcheck.linalg.automaton import Automaton, Path
+from psrcheck.linalg.dense import cleared_vector
 from psrcheck.linalg.field import ZERO, Scalar, Vector
 
 _BITS_A_STEP = 400
@@ -28,7 +24,7 @@ class Gap(NamedTuple):
     values: tuple[Scalar, Scalar]
 
 
-class JointRows(BeliefGraph):
+class JointRows(WholeBeliefGraph):
     """`both` gives f − g, and its first `shift` states are those of f. `are_systems` says so of each model.
 
     `depth` is the length up to which every word has been seen. At most `limit` steps of work are done, each about
@@ -38,38 +34,14 @@ class JointRows(BeliefGraph):
     def __init__(self, both: Automaton, shift: int, are_systems: Sequence[bool], limit: int) -> None:
         self.shift, self.are_systems, self.depth = shift, are_systems, 0
         self._work = Meter(limit, f"the limit of {limit:,} steps of work was reached")
-        self._denominators, matrices = {}, {}
-        for letter, matrix in both.matrices.items():
-            tick()
-            bottom = common_denominator(x for row in matrix.values() for x in row.values())
-            self._denominators[letter] = bottom
-            matrices[letter] = {i: _integers(row, bottom) for i, row in matrix.items()}
-        self._moves = replace(both, matrices=matrices)
-        self._matrix_bits = max((x.bit_length() for x in self._denominators.values()), default=0)
-        self._final_denominator = common_denominator(both.final.values())
-        self._final = _integers(both.final, self._final_denominator)
-        bottom = common_denominator(both.start.values())
-        super().__init__(_integers(both.start, bottom), self._moves.images)
-        self.scale = fmpq(self.scale, bottom)
+        self._final, self._final_denominator = cleared_vector(both.final)
+        super().__init__(both)
         # The start is never merged, since the empty history's predictions are not divided by its value.
         self._numbers.clear()
         self._values: list[tuple[Scalar, Scalar]] = []
         """What each belief is worth in the two models."""
         self._levels = [self._evaluate()]
         """The beliefs that are first met at each length, and that are followed further."""
-
-    def split(self, row: Vector) -> tuple[Scalar, Hashable, Any]:
-        divisor, states = math.gcd(*row.values()) or 1, tuple(sorted(row))
-        key = (*states, *[row[i] // divisor for i in states])
-        return divisor, key, key
-
-    def row(self, belief: int) -> Vector:
-        key = self.kept[belief]
-        return dict(zip(key, key[len(key) // 2 :], strict=False))
-
-    def expand(self, belief: int) -> list[Transition]:
-        tick()
-        return [(x, fmpq(factor, self._denominators[x]), to) for x, factor, to in super().expand(belief)]
 
     def _evaluate(self) -> list[int]:
         """Find the values of the new beliefs, and give those that are to be followed.
@@ -78,8 +50,8 @@ class JointRows(BeliefGraph):
         """
         moving = []
         for belief in range(len(self._values), len(self)):
-            sums, alive, key = [0, 0], [False, False], self.kept[belief]
-            for i, value in zip(key, key[len(key) // 2 :], strict=False):
+            sums, alive = [0, 0], [False, False]
+            for i, value in zip(*self.kept[belief], strict=True):
                 side = i >= self.shift
                 sums[side] += value * self._final.get(i, 0)
                 alive[side] = True
@@ -100,10 +72,12 @@ class JointRows(BeliefGraph):
         return tuple(reversed(letters)), multiple
 
     def _cost(self, belief: int) -> float:
-        row = self.row(belief)
-        moves = [move for i in row for move in self._moves.fanout.get(i, ())]
-        bits = max(map(int.bit_length, row.values()), default=0)
-        weight = (1 + bits / _BITS_A_STEP) * (1 + self._matrix_bits / _BITS_A_STEP)
+        states, weights = self.kept[belief]
+        leaving = list(map(self.steps.leaving, states))
+        moves = [move for _, rows in leaving for move in rows]
+        bits = max(map(int.bit_length, weights), default=0)
+        step_bits = math.lcm(*(bottom for bottom, _ in leaving)).bit_length()
+        weight = (1 + bits / _BITS_A_STEP) * (1 + step_bits / _BITS_A_STEP)
         products = sum(len(entries) for _, entries in moves)
         return weight * (products + _STEPS_A_ROW * len({letter for letter, _ in moves}))
 
@@ -115,6 +89,7 @@ class JointRows(BeliefGraph):
                 self._work.charge(math.ceil(self._cost(belief)))
             moving = []
             for belief in self._levels[-1]:
+                tick()
                 self.transitions(belief)
                 moving += self._evaluate()
             self._levels.append(moving)
@@ -162,7 +137,3 @@ class JointRows(BeliefGraph):
             math.ceil(_STEPS_A_FRACTION * len(transitions) * (1 + best.height_bits() / _BITS_A_STEP))
         )
         return best
-
-
-def _integers(vector: Vector, denominator: Any) -> Vector:
-    return {i: int((value * denominator).p) for i, value in vector.items()}

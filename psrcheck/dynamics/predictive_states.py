@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 from psrcheck.budget import tick
 from psrcheck.dynamics.belief_graph import BeliefGraph
+from psrcheck.dynamics.column_spaces import Columns
 from psrcheck.errors import UndecidedError
 from psrcheck.linalg.automaton import Automaton, Path
-from psrcheck.linalg.closure import closure
 from psrcheck.linalg.field import ONE, Matrix, Scalar, Vector
 from psrcheck.linalg.sparse import direction, dot, scaled, times
 
@@ -26,7 +26,7 @@ class PredictiveGraph(BeliefGraph):
     """Beliefs that predict every test alike count as one. The first stands for all, as their successors agree."""
 
     def __init__(self, automaton: Automaton) -> None:
-        self._source, self._tests = automaton, closure(automaton.reversed()).space.columns()
+        self._source, self._tests = automaton, Columns(automaton).closure.space.columns()
         super().__init__(automaton.start, automaton.images)
 
     def split(self, row: Vector) -> tuple[Scalar, Hashable, Any]:

@@ -18,7 +18,7 @@ from typing import TypeAlias
 from psrcheck.budget import Meter, tick
 from psrcheck.estimation.values.objective import Objective
 from psrcheck.estimation.values.of_policy import Places
-from psrcheck.linalg.dense import cleared
+from psrcheck.linalg.dense import cleared_vector
 from psrcheck.linalg.elimination import CONSTANT, solution
 from psrcheck.linalg.field import ONE, Matrix, Scalar, Vector
 from psrcheck.linalg.sparse import distinct_values, dot, scaled, size_of, times, total, transposed
@@ -136,5 +136,5 @@ def _whole(vector: Vector) -> tuple[Vector, Scalar]:
     """A multiple of the vector, and the factor. Rationals become whole, which spares a long gcd in each sum."""
     if not vector or not is_rational([vector]):
         return vector, ONE
-    numerators, scale = cleared(list(vector.values()))
-    return {k: ONE * numerator for k, numerator in zip(vector, numerators, strict=True)}, ONE * scale
+    numerators, scale = cleared_vector(vector)
+    return scaled(numerators, ONE), ONE * scale

@@ -33,8 +33,8 @@ LEAST_ALLOWANCE = 20_000
 """So many operations on rationals cost less than importing NumPy, unless their numbers are very long."""
 HEAD_START = 600
 """An exact search may cost at once what a prime would for this many dimensions: its first vectors are the fullest."""
-INTERPOLATED_FROM = 32
-"""Fewer words than this are eliminated as formulas sooner than they are evaluated at a hundred points."""
+GUESSED_FROM = 64
+"""Fewer words than this are eliminated exactly sooner than they are at many points, or modulo many primes."""
 
 Stop = Callable[[Path], bool]
 
@@ -223,13 +223,16 @@ def _guesses(
 ) -> Iterator[Matrix | None]:
     """Echelon forms that may be that of the words, cheapest first. The last is computed, and is no guess."""
     from psrcheck.linalg.interpolation import guessed_tails
-    from psrcheck.linalg.modular import small_fractions
+    from psrcheck.linalg.reconstruction import small_fractions, with_more_primes
 
-    yield small_fractions(span.residues(), prime)
-    if isinstance(maps, Automaton) and not maps.is_rational and len(words) >= INTERPOLATED_FROM:
+    yield small_fractions(residues := span.residues(), prime)
+    is_large, walk = len(words) >= GUESSED_FROM, Walk(maps)
+    if is_large and isinstance(maps, Automaton) and not maps.is_rational:
         yield guessed_tails(maps, words)
-    walk = Walk(maps)
-    yield echelon_tails([walk[path] for path in words])
+    vectors = [walk[path] for path in words]
+    if is_large and maps.is_rational:
+        yield with_more_primes(vectors, residues, prime)
+    yield echelon_tails(vectors)
 
 
 def _is_closed(maps: Maps, space: Subspace) -> bool:

@@ -10,6 +10,7 @@ from psrcheck.linalg.field import ONE, ZERO, Matrix, Scalar, Vector
 from psrcheck.linalg.mixture import Mixture
 from psrcheck.linalg.sparse import times
 from psrcheck.linalg.subspace import Subspace
+from psrcheck.linalg.traced import untraced
 
 Rows: TypeAlias = list[list[Scalar]]
 
@@ -24,8 +25,13 @@ def dense_matrix(vectors: list[Vector], size: int) -> fmpq_mat:
 
 def cleared(values: list[Scalar]) -> tuple[list[int], int]:
     """Rationals times their common denominator, and that denominator."""
-    integers, common = fmpq_mat(1, len(values), values).numer_denom()
+    integers, common = fmpq_mat(1, len(values), list(map(untraced, values))).numer_denom()
     return list(map(int, integers.entries())), int(common)
+
+
+def cleared_vector(vector: Vector) -> tuple[Vector, int]:
+    integers, common = cleared(list(vector.values()))
+    return dict(zip(vector, integers, strict=True)), common
 
 
 def cleared_rows(matrix: Matrix, size: int) -> tuple[list[list[int]], list[int]]:

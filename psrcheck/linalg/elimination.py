@@ -14,7 +14,7 @@ from flint import fmpq_mat
 
 from psrcheck.budget import Meter, tick
 from psrcheck.linalg.field import ONE, ZERO, Matrix, Scalar, Vector
-from psrcheck.linalg.sparse import add_multiple, dot, scaled, size_of, times
+from psrcheck.linalg.sparse import add_multiple, scaled, size_of, times
 from psrcheck.linalg.subspace import is_rational
 
 CONSTANT = -1
@@ -35,19 +35,13 @@ def before_cycles(rows: Matrix) -> list[int]:
 
 def solution(rows: Matrix, storage: Meter) -> Vector:
     """v, without its zeros. `rows` is used up."""
-    eliminated = {state: rows.pop(state) for state in before_cycles(rows)}
-    left = _Elimination(rows, storage, eliminated).run()
-    values = {CONSTANT: ONE} | {state: row.get(CONSTANT, ZERO) for state, row in left.items()}
-    for state, row in reversed(eliminated.items()):
-        tick()
-        values[state] = dot(row, values)
-    return {state: value for state, value in values.items() if value and state != CONSTANT}
+    return {state: row[CONSTANT] for state, row in solutions(rows, storage).items() if row}
 
 
 def solutions(rows: Matrix, storage: Meter) -> Matrix:
     """v for many right-hand sides, each at a negative index as `CONSTANT` is: a row of them for each state."""
     units = {side: {side: ONE} for row in rows.values() for side in row if side < 0}
-    eliminated: Matrix = {}
+    eliminated = {state: rows.pop(state) for state in before_cycles(rows)}
     values = units | _Elimination(rows, storage, eliminated).run()
     for state, row in reversed(eliminated.items()):
         values[state] = times(row, values)

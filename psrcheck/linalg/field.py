@@ -41,9 +41,11 @@ class _LowestTerms:
 def export(value: Scalar) -> Number:
     """The public form of a scalar."""
     if isinstance(value, fmpq):
+        if not value:
+            return _NOTHING
         if value.height_bits() > _LONG_BITS:
             return Fraction(_LowestTerms(value))  # type: ignore[call-overload]
-        return Fraction(int(value.p), int(value.q)) if value else _NOTHING
+        return Fraction(int(value.p), int(value.q))
     if isinstance(value, int):
         return Fraction(value)
     return value.as_expression()
@@ -51,6 +53,8 @@ def export(value: Scalar) -> Number:
 
 def number_text(value: Number | Scalar) -> str:
     """`9/20`, at any length: FLINT prints what is past Python's limit on digits."""
+    if value is _NOTHING:  # Most of a large table is.
+        return "0"
     if type(value) is int or isinstance(value, Fraction):
         top, bottom = value.as_integer_ratio()
         if top.bit_length() + bottom.bit_length() > _PRINTABLE_BITS:

@@ -16,9 +16,9 @@ from flint import fmpq, nmod, nmod_mat
 from psrcheck.budget import tick
 from psrcheck.linalg.automaton import Automaton, Path, Walk
 from psrcheck.linalg.field import Matrix, Scalar, Vector
-from psrcheck.linalg.modular import small_fraction
+from psrcheck.linalg.reconstruction import LARGE_PRIMES, small_fraction
 
-PRIME = 2**61 - 1
+PRIME = LARGE_PRIMES[0]
 MOST_TERMS = 45
 """The most terms that a numerator or denominator may need, which allows degree 8 in two parameters."""
 

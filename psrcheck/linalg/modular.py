@@ -4,15 +4,12 @@ Residues are below 2²⁴, in 64-bit integers, and no sum of their products has 
 """
 
 from functools import reduce
-from math import isqrt
 from random import Random
 from typing import Any, TypeAlias
 
 import numpy as np
-from flint import fmpq
 
 from psrcheck.budget import tick
-from psrcheck.linalg.field import Scalar, Vector
 
 Array: TypeAlias = np.ndarray[Any, np.dtype[np.int64]]
 
@@ -165,24 +162,3 @@ def _eliminate(rows: Array, prime: int) -> list[int]:
         leads.append(lead)
     rows[:] = _reduced(rows, prime)
     return leads
-
-
-def small_fractions(tails: dict[int, dict[int, int]], modulus: int) -> dict[int, Vector] | None:
-    """The rational rows with these residues, if their numbers are all small."""
-    values = {}
-    for residue in {residue for tail in tails.values() for residue in tail.values()}:
-        tick()
-        values[residue] = small_fraction(residue, modulus)
-        if values[residue] is None:
-            return None
-    return {pivot: {j: values[residue] for j, residue in tail.items()} for pivot, tail in tails.items()}
-
-
-def small_fraction(residue: int, modulus: int) -> Scalar | None:
-    """Rational reconstruction: Euclid's algorithm, stopped half way."""
-    bound = isqrt(modulus // 2)
-    above, top, before, bottom = modulus, residue, 0, 1
-    while top > bound:
-        quotient = above // top
-        above, top, before, bottom = top, above - quotient * top, bottom, before - quotient * bottom
-    return fmpq(top, bottom) if top and abs(bottom) <= bound else None

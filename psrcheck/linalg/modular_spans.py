@@ -25,7 +25,7 @@ FactorPair: TypeAlias = tuple[Array, Array]
 _WINDOW = 128  # images of a product that are probed at once
 
 
-def _residues(values: list[Scalar], prime: int, *, are_rational: bool = False) -> Array:
+def residues_of(values: list[Scalar], prime: int, *, are_rational: bool = False) -> Array:
     one = nmod(1, prime)
     try:
         if are_rational:
@@ -37,7 +37,7 @@ def _residues(values: list[Scalar], prime: int, *, are_rational: bool = False) -
 
 def dense_residues(vector: Vector, size: int, prime: int) -> Array:
     result = np.zeros(size, dtype=np.int64)
-    result[list(vector)] = _residues(list(vector.values()), prime)
+    result[list(vector)] = residues_of(list(vector.values()), prime)
     return result
 
 
@@ -54,7 +54,7 @@ def entry_residues(automaton: Automaton, prime: int) -> tuple[Array, Array, Arra
             np.repeat(numbers, lengths),
             np.repeat(np.fromiter(chain.from_iterable(matrices), np.int64), lengths),
             np.fromiter(chain.from_iterable(rows), np.int64),
-            _residues(values, prime, are_rational=automaton.is_rational),
+            residues_of(values, prime, are_rational=automaton.is_rational),
         )
     return automaton.residues[prime]
 

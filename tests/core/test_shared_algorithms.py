@@ -20,12 +20,12 @@ SYSTEMS = strategies.pomdps(min_actions=1, max_actions=2, max_observations=3)
 few = settings(max_examples=15)
 
 
-@pytest.mark.parametrize("kind", [BeliefGraph, WholeBeliefGraph])
+@pytest.mark.parametrize("kind", [lambda x: BeliefGraph(x.start, x.images), WholeBeliefGraph])
 @few
 @given(SYSTEMS)
 def test_a_words_row_is_its_factors_times_its_belief(kind, system):
     automaton = automaton_of(system)
-    graph, rows = kind(automaton.start, automaton.images), Walk(automaton)
+    graph, rows = kind(automaton), Walk(automaton)
     level = {(): (graph.scale, 0)}
     for length in range(1, 4):
         level = {

@@ -9,9 +9,10 @@ from flint import fmpq, nmod
 from psrcheck.algebra.rational_function import variables
 from psrcheck.linalg import automaton as automata
 from psrcheck.linalg import closure as closures
-from psrcheck.linalg import dense_pairs, interpolation, levels, modular, modular_spans
+from psrcheck.linalg import dense_pairs, interpolation, levels, modular, modular_spans, reconstruction
 from psrcheck.linalg.automaton import Automaton, Product
 from psrcheck.linalg.closure import closure, with_shortest_words
+from psrcheck.linalg.reconstruction import LARGE_PRIMES
 from psrcheck.linalg.subspace import Subspace
 from tests.linalg.cases import (
     automaton_of,
@@ -176,13 +177,30 @@ def test_a_large_sparse_span_comes_back_with_first_pivots(route, monkeypatch):
 )
 def test_a_guessed_echelon_form_is_proved_or_replaced(factor, guess, route, monkeypatch):
     automaton = with_echo(random_automaton(Random(0), 20, entries=[20]), factor)
-    guesses = watch(monkeypatch, modular, "small_fractions")
+    guesses = watch(monkeypatch, reconstruction, "small_fractions")
     replacements = watch(monkeypatch, closures, "echelon_tails")
     found = closure(automaton)
     assert_complete(found, automaton)
     assert found.space.tails[0] == {20: factor}
     assert route == ["modular"]
     assert (guesses == [None], len(replacements)) == (guess == "none", guess != "right")
+
+
+@pytest.mark.parametrize(
+    ("factor", "is_guessed"),
+    [
+        (fmpq(10**9 + 1, 7), True),
+        (fmpq(-(3**140), 2**230), True),
+        (fmpq(3**200), False),
+        (fmpq(1, LARGE_PRIMES[0]), False),
+    ],
+)
+def test_longer_numbers_are_guessed_modulo_more_primes(factor, is_guessed, route, monkeypatch):
+    monkeypatch.setattr(closures, "GUESSED_FROM", 1)
+    automaton = with_echo(random_automaton(Random(0), 20, entries=[20]), factor)
+    replacements = watch(monkeypatch, closures, "echelon_tails")
+    assert_complete(closure(automaton), automaton)
+    assert route == ["modular"] and bool(replacements) != is_guessed
 
 
 @pytest.mark.parametrize("depth", [None, 1])
@@ -347,7 +365,7 @@ def test_a_chain_that_leaves_out_much_has_every_level_proved(primes_first, monke
 
 @pytest.mark.parametrize(("power", "is_guessed"), [(1, True), (4, True), (9, False)])
 def test_short_formulas_of_a_span_are_guessed_from_points(power, is_guessed, primes_first, monkeypatch):
-    monkeypatch.setattr(closures, "INTERPOLATED_FROM", 1)
+    monkeypatch.setattr(closures, "GUESSED_FROM", 1)
     guesses, eliminations = (
         watch(monkeypatch, interpolation, "guessed_tails"),
         watch(monkeypatch, closures, "echelon_tails"),
@@ -359,7 +377,7 @@ def test_short_formulas_of_a_span_are_guessed_from_points(power, is_guessed, pri
 
 
 def test_a_wrong_guess_at_formulas_is_not_believed(primes_first, monkeypatch):
-    monkeypatch.setattr(closures, "INTERPOLATED_FROM", 1)
+    monkeypatch.setattr(closures, "GUESSED_FROM", 1)
     (p,) = variables(["p"])
     monkeypatch.setattr(interpolation._Samples, "fitted", lambda *_: p)
     automaton = with_echo(random_automaton(Random(0), 5, entries=[3]), 1 - p)

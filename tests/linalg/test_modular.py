@@ -6,7 +6,8 @@ import pytest
 from flint import fmpq, fmpz, nmod, nmod_mat
 
 from psrcheck.linalg import modular
-from psrcheck.linalg.modular import PRIMES, Echelon, UnusableError, product, small_fractions
+from psrcheck.linalg.modular import PRIMES, Echelon, UnusableError, product
+from psrcheck.linalg.reconstruction import small_fractions
 
 
 def rows_of(form):

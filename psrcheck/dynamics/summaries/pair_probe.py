@@ -9,13 +9,13 @@ from random import Random
 from typing import Any
 
 import numpy as np
-from flint import fmpq, nmod
 
 from psrcheck.budget import tick
 from psrcheck.dynamics.summaries.window_probe import WindowProbe
 from psrcheck.linalg.automaton import Automaton, Path
-from psrcheck.linalg.field import Scalar, Vector
+from psrcheck.linalg.field import Vector
 from psrcheck.linalg.modular import Array
+from psrcheck.linalg.modular_spans import residues_of
 from psrcheck.linalg.sparse import transposed
 
 PRIME = 2**31 - 1
@@ -25,7 +25,7 @@ PRIME = 2**31 - 1
 class PairProbe(WindowProbe[Array]):
     """Rows of an observable automaton whose `more_finals`, with its `final`, span the tests.
 
-    The constructor and the methods raise `ZeroDivisionError` if the prime divides a denominator.
+    The constructor and the methods raise `UnusableError` if the prime divides a denominator.
     """
 
     def __init__(self, maps: Automaton, rows: Sequence[Vector]) -> None:
@@ -39,7 +39,7 @@ class PairProbe(WindowProbe[Array]):
         """Two combinations of `vectors`, as the columns of an array."""
         tick()
         weights = _array(self._source.randrange(1, PRIME) for _ in range(2 * len(vectors))).reshape(-1, 2)
-        values = _residues(value for vector in vectors for value in vector.values())
+        values = _column(vectors)
         terms = np.repeat(weights, _array(map(len, vectors)), axis=0) * values % PRIME
         result = np.zeros((self.maps.size, 2), dtype=np.int64)
         np.add.at(result, _array(i for vector in vectors for i in vector), terms)
@@ -52,7 +52,7 @@ class PairProbe(WindowProbe[Array]):
             lengths = _array(map(len, columns.values()))
             self._tables[letter] = (
                 _array(i for column in columns.values() for i in column),
-                _residues(value for column in columns.values() for value in column.values()),
+                _column(columns.values()),
                 _array(columns),
                 np.cumsum(lengths) - lengths,
             )
@@ -97,5 +97,6 @@ def _array(integers: Iterable[int]) -> Array:
     return np.fromiter(integers, np.int64)
 
 
-def _residues(values: Iterable[Scalar]) -> Array:
-    return _array(int(nmod(x, PRIME)) if type(x) is fmpq else x.residue(PRIME) for x in values).reshape(-1, 1)
+def _column(vectors: Iterable[Vector]) -> Array:
+    """The residues of all their entries."""
+    return residues_of([value for vector in vectors for value in vector.values()], PRIME).reshape(-1, 1)

@@ -13,6 +13,7 @@ from math import comb
 from typing import Any, NamedTuple, TypeVar
 
 from psrcheck.budget import tick
+from psrcheck.dynamics.column_spaces import Columns
 from psrcheck.dynamics.set_tests import SetTests
 from psrcheck.dynamics.summaries.memories import HistoryPair
 from psrcheck.dynamics.summaries.window_levels import Level, levels_from
@@ -54,7 +55,7 @@ class Windows:
         is_invariant = tests.is_whole and tests.lumped.letters == histories.letters
         if is_invariant or len(tests.closure.space) == histories.size:
             return tests.closure
-        return closure(tests.as_finals(histories).reversed())
+        return Columns(tests.as_finals(histories)).closure
 
     @cached_property
     def maps(self) -> Automaton:
@@ -204,10 +205,11 @@ def _with_pair_probe(
         return None
     # NumPy takes longer to import than most other questions take to answer.
     from psrcheck.dynamics.summaries.pair_probe import PairProbe
+    from psrcheck.linalg.modular import UnusableError
 
     try:
         return search(PairProbe(maps, rows))
-    except ZeroDivisionError:
+    except UnusableError:
         return None
 
 

@@ -7,11 +7,14 @@ is kept as its multiple in coprime whole numbers.
 from dataclasses import replace
 from typing import Any
 
-from psrcheck.dynamics.belief_graph import Transition, WholeBeliefGraph
+from flint import fmpq
+
+from psrcheck.dynamics.belief_graph import Transition, WholeBeliefGraph, WholeSteps
 from psrcheck.estimation.values.objective import Objective
-from psrcheck.linalg.field import Matrix
-from psrcheck.linalg.sparse import size_of
+from psrcheck.linalg.field import Matrix, Vector
+from psrcheck.linalg.sparse import size_of, transposed
 from psrcheck.model.partition import Blocks
+from psrcheck.model.rewards import REWARD
 
 # What the containers around a belief and a transition take, counted in numbers.
 BELIEF_OVERHEAD, _TRANSITION_OVERHEAD = 4, 1
@@ -25,9 +28,11 @@ class AvailableBeliefs(WholeBeliefGraph):
         by_action: list[dict[Any, Matrix]] = [{} for _ in objective.rewards]
         for letter, matrix in self.automaton.matrices.items():
             by_action[letter[0]][letter] = matrix
-        self._by_action = [replace(self.automaton, matrices=matrices) for matrices in by_action]
+        self._by_action = [WholeSteps(replace(self.automaton, matrices=matrices)) for matrices in by_action]
+        by_state = transposed(dict(enumerate(objective.rewards)))
+        self._rewards = WholeSteps(replace(self.automaton, matrices={REWARD: by_state}))
         self._after: dict[tuple[int, int], list[Transition]] = {}
-        super().__init__(self.automaton.start, self.automaton.images)
+        super().__init__(self.automaton)
         objective.storage.charge(self._size_from(0))
 
     def actions(self, belief: int) -> list[int]:
@@ -37,13 +42,18 @@ class AvailableBeliefs(WholeBeliefGraph):
 
     def after(self, belief: int, action: int) -> list[Transition]:
         if (found := self._after.get((belief, action))) is None:
-            known, images = len(self), self._by_action[action].images(self.row(belief))
-            found = self._after[belief, action] = [(x, *self.locate(image, belief)) for x, image in images]
+            known = len(self)
+            found = self._after[belief, action] = self.expand(belief, self._by_action[action])
             factors = size_of(factor for _, factor, _ in found)
             self.objective.storage.charge(
                 self._size_from(known) + _TRANSITION_OVERHEAD * len(found) + factors
             )
         return found
+
+    def rewards(self, belief: int) -> Vector:
+        """What each action earns from the belief's row."""
+        bottom, images = self._rewards.images(*self.kept[belief])
+        return {action: fmpq(value, bottom) for _, earned in images for action, value in earned.items()}
 
     def _size_from(self, first: int) -> int:
         return sum(BELIEF_OVERHEAD + size_of(weights) for _, weights in self.kept[first:])

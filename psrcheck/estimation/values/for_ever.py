@@ -92,8 +92,9 @@ class _Tail(Continuations):
     def _node(self, belief: int) -> tuple[int, Scalar] | None:
         """The node that goes on from a belief, and what it earns."""
         tick()
-        found = self.best(self.beliefs.row(belief))
-        return found and (found[0], dot(found[1], self.solution.value) / sum(self.beliefs.kept[belief][1]))
+        states, weights = self.beliefs.kept[belief]
+        found = self.best(dict(zip(states, weights, strict=True)))
+        return found and (found[0], found[1] / sum(weights))
 
     def row(self, belief: int, node: int) -> Vector:
         (states, weights), numbers = self.beliefs.kept[belief], self.places.numbers[node]
@@ -159,13 +160,13 @@ class _Search:
 
     def _expand(self, belief: int) -> None:
         beliefs, options = self.beliefs, {}
-        row, mass = beliefs.row(belief), sum(beliefs.kept[belief][1])
+        rewards, mass = beliefs.rewards(belief), ONE * sum(beliefs.kept[belief][1])
         for action in beliefs.actions(belief):
             branches = [
                 (block, factor * sum(beliefs.kept[target][1]) / mass, target)
                 for (_, block), factor, target in beliefs.after(belief, action)
             ]
-            options[action] = dot(row, self.objective.rewards[action]) / mass, branches
+            options[action] = rewards.get(action, ZERO) / mass, branches
         self.options[belief] = options
 
     def _preferred(self, belief: int) -> int | None:

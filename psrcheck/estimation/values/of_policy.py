@@ -4,6 +4,7 @@ A system under a controller is a Markov chain on *places*: pairs of a node and a
 and the discount γ, the return is start · Σₜ (γP)ᵗ · r. For ever, with γ < 1, that is start · v, where (I − γP)·v = r.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache
 from typing import NoReturn
@@ -22,9 +23,10 @@ from psrcheck.estimation.values.process import (
     long_run_of,
     solved,
 )
+from psrcheck.linalg.dense import cleared_vector
 from psrcheck.linalg.elimination import CONSTANT, solution_at
-from psrcheck.linalg.field import ZERO, Matrix, Scalar, Vector, export, number_text
-from psrcheck.linalg.sparse import add_multiple, size_of
+from psrcheck.linalg.field import ONE, ZERO, Matrix, Scalar, Vector, export, number_text
+from psrcheck.linalg.sparse import add_multiple, size_of, times
 from psrcheck.linalg.subspace import is_rational
 from psrcheck.model.memory import Memory
 from psrcheck.model.policy import Policy
@@ -149,17 +151,33 @@ class Continuations:
         self.places, self.nodes = Places(objective, machine), range(len(machine.nodes))
         roots = (self.places.place(node, state) for state in states for node in self.nodes)
         self.process = self.places.process(dict.fromkeys(roots, ZERO), objective.horizon)
-        if side and self.process.moves and not objective.is_total:
+        if is_bounded := bool(side and self.process.moves and not objective.is_total):
             self.solution, self.margin = bounding_solution(self.process, objective.discount, side)
         else:
             self.solution, self.margin = solved(self.process, objective.storage), ZERO
+        # Short numbers have a short common denominator, and whole ones are far quicker.
+        values, self._unit = cleared_vector(self.solution.value) if is_bounded else (self.solution.value, 1)
+        self._gains, self._values = self._by_state(self.solution.gain), self._by_state(values)
+        self._unsafe: dict[int, set[int]] = defaultdict(set)
+        for place, (node, state) in enumerate(self.places.places):
+            if place not in self.process.moves:
+                self._unsafe[state].add(node)
 
-    def rows_by_node(self, row: Vector) -> dict[int, Vector]:
-        """A row over the states as one over places, for each node from which it is safe to go on."""
-        numbers = self.places.numbers
-        rows = {node: {numbers[node][state]: p for state, p in row.items()} for node in self.nodes}
-        return {node: each for node, each in rows.items() if each.keys() <= self.process.moves.keys()}
+    def safe_nodes(self, states: Iterable[int]) -> list[int]:
+        """The nodes from which it is safe to go on in each of these states."""
+        unsafe = set[int]().union(*map(self._unsafe.__getitem__, states))
+        return [node for node in self.nodes if node not in unsafe]
 
-    def best(self, row: Vector) -> tuple[int, Vector] | None:
-        """The first of the nodes from which a row over the states earns most, and its row over places."""
-        return max(self.rows_by_node(row).items(), key=lambda pair: self.solution.at(pair[1]), default=None)
+    def best(self, row: Vector) -> tuple[int, Scalar] | None:
+        """The first of the nodes from which a row over the states earns most, and the row's value there."""
+        gains, values = times(row, self._gains), times(row, self._values)
+        node = max(self.safe_nodes(row), key=lambda k: (gains.get(k, 0), values.get(k, 0)), default=None)
+        return None if node is None else (node, ONE * values.get(node, 0) / self._unit)
+
+    def _by_state(self, column: Vector) -> Matrix:
+        """A column over the places, with a row for each state and a column for each node."""
+        table: Matrix = {}
+        for place, (node, state) in enumerate(self.places.places):
+            if value := column.get(place):
+                table.setdefault(state, {})[node] = value
+        return table

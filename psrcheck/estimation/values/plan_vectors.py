@@ -7,13 +7,14 @@ that trails another by more than the sum is proved worse.
 """
 
 from contextlib import suppress
-from math import lcm
+from itertools import islice
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from psrcheck.budget import Meter, OutOfWorkError, tick
 from psrcheck.estimation.values.beliefs import AvailableBeliefs
+from psrcheck.linalg.dense import cleared
 from psrcheck.linalg.field import ONE, Matrix, Scalar
 from psrcheck.linalg.sparse import scaled
 from psrcheck.model.partition import Members
@@ -87,11 +88,11 @@ class PlanVectors:
 
     def _whole(self, matrices: list[Matrix], height: int) -> tuple[int, Array]:
         """A common denominator, and the matrices times that."""
-        scale = lcm(*{int(x.q) for matrix in matrices for row in matrix.values() for x in row.values()})
-        tables = np.zeros((len(matrices), height, self.size), dtype=object)
-        for table, matrix in zip(tables, matrices, strict=True):
-            for i, row in matrix.items():
-                table[i, list(row)] = [int((scale * x).p) for x in row.values()]
+        rows = [(k, i, row) for k, matrix in enumerate(matrices) for i, row in matrix.items()]
+        integers, scale = cleared([x for _, _, row in rows for x in row.values()])
+        tables, rest = np.zeros((len(matrices), height, self.size), dtype=object), iter(integers)
+        for k, i, row in rows:
+            tables[k, i, list(row)] = list(islice(rest, len(row)))
         return scale, tables
 
     def _build(self, steps: int) -> None:

@@ -14,8 +14,7 @@ from psrcheck.dynamics.belief_graph import Transition
 from psrcheck.estimation.values.beliefs import BELIEF_OVERHEAD, AvailableBeliefs
 from psrcheck.estimation.values.objective import Objective, Optimum, Plan
 from psrcheck.linalg.field import ONE, ZERO, Scalar
-from psrcheck.linalg.sparse import dot, size_of
-from psrcheck.linalg.traced import untraced
+from psrcheck.linalg.sparse import size_of
 from psrcheck.model.partition import Blocks, Members
 
 if TYPE_CHECKING:
@@ -26,6 +25,9 @@ Level: TypeAlias = dict[int, list[int]]
 
 LISTED_BELIEFS, BOUNDED_STATES = 30_000, 32
 """Listing that many beliefs takes about as long as the bounds. With more states, those rule out too little."""
+
+FORESEEN_AFTER = 16
+"""The cost of a level is estimated from at least this many of its beliefs."""
 
 
 def optimum_to_horizon(objective: Objective, blocks: Blocks | None) -> Optimum:
@@ -68,12 +70,18 @@ def _extend(
     """
     for step in range(len(levels), depth):
         following: Level = {}
-        for belief, actions in levels[-1].items():
+        storage, marks = beliefs.objective.storage, []
+        for done, (belief, actions) in enumerate(levels[-1].items()):
             tick(f"step {step:,} of {steps:,}: {len(beliefs):,} beliefs")
+            marks.append(storage.spent)
+            if not may_give_up and done >= FORESEEN_AFTER and 8 * storage.spent > storage.limit:
+                # Later beliefs lead to fewer that are new, so the cost is judged by the latest, and halved.
+                latest = (storage.spent - marks[done // 2]) / (done - done // 2)
+                storage.foresee(int(latest * (len(levels[-1]) - done) / 2))
             for _, _, target in (branch for action in actions for branch in beliefs.after(belief, action)):
                 if target not in following:
                     following[target] = candidates(target, steps - step)
-        beliefs.objective.storage.charge(BELIEF_OVERHEAD + len(following))
+        storage.charge(BELIEF_OVERHEAD + len(following))
         growth, left = len(following) / max(len(levels[-1]), 1), min(steps - step - 1, 20)
         is_growing = left and len(following) > LISTED_BELIEFS // 100
         if may_give_up and is_growing and len(following) * growth**left > LISTED_BELIEFS:
@@ -117,13 +125,13 @@ class _Induction:
         objective.storage.charge(size_of(later.values()))
         unit = ONE
         for step, level in reversed(list(enumerate(self.levels))):
-            shared = gcd(*(int(value.q) for value in map(untraced, later.values()) if value)) or 1
+            shared = gcd(*(int(value.q) for value in later.values() if value)) or 1
             values, unit = {}, unit * shared
             for belief, actions in level.items():
-                row, returns = self.beliefs.row(belief), {}
-                discount = objective.discount_after(min(row)) * shared
+                rewards, returns = self.beliefs.rewards(belief), {}
+                discount = objective.discount_after(self.beliefs.kept[belief][0][0]) * shared
                 for action in actions:
-                    returns[action] = dot(row, objective.rewards[action]) * unit
+                    returns[action] = rewards.get(action, ZERO) * unit
                     for _, multiple, target in self._after(step, belief, action):
                         if target not in later:
                             del returns[action]

@@ -91,7 +91,7 @@ def _best_starts(objective: Objective, graph: Policy, rows: Matrix) -> tuple[dic
     """Where no node will serve, it is the first, whose fault is then reported."""
     values = Continuations(objective.with_scratch(), graph, sorted(set().union(*rows.values())))
     starts = {seen: (values.best(row) or (0,))[0] for seen, row in rows.items()}
-    unfit = {*range(len(graph.nodes) - 1)}.difference(*map(values.rows_by_node, rows.values()))
+    unfit = {*range(len(graph.nodes) - 1)}.difference(*map(values.safe_nodes, rows.values()))
     note = (
         f"{len(unfit):,} of the graph's nodes, such as {graph.nodes[min(unfit, default=0)]}, cannot be the start: from "
         "there it can lack a next node, or take an action that is not available"
