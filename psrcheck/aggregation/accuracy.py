@@ -24,6 +24,8 @@ from psrcheck.model.partition import Blocks, refines
 
 SAMPLED_FROM = 32
 """From this many dense states, the exact rows of a pair closure's words cost more than the closure itself."""
+UNREDUCED_UP_TO = 3
+"""Pairs of so few states are closed sooner than the columns of each side."""
 CONTEXTS_PAST = 128
 CONTEXTS_UP_TO = 400
 """Contexts are tried past so many states, and on the span of the rows if that has at most so many dimensions."""
@@ -78,6 +80,8 @@ class _Reductions:
 
 def _observed(tests: SetTests, steps: Automaton) -> Observed:
     """`observed`, with a space that holds the tests. If they are whole, the words of `steps` must span them."""
+    if steps.size <= UNREDUCED_UP_TO:
+        return Observed(whole_space(steps.size), steps)
     return observed(steps if tests.is_whole else tests.as_finals(steps))
 
 
@@ -184,7 +188,12 @@ class Judge:
             if isinstance(found, Proof):
                 return found
             failure = failures.after(prefixes := _last_prefixes(found), shortest=False)
-        if shortest:
+        is_least = (
+            (not isinstance(found, Closure) or found.shortest)
+            and failure is not None
+            and len(failure[1]) == 1
+        )
+        if shortest and not is_least:
             if meanwhile:
                 meanwhile(_disagreement(failures, failure))
             if isinstance(found, Closure):

@@ -47,6 +47,7 @@ class ListedTests(SetTests):
         words = tuple(test[::-1] for test in ((), *self.listed) if space.add(self.column(test)))
         return Closure(self.backward, words, space, stopped=False, shortest=True)
 
+    @cached_property
     def single_steps(self) -> dict[Any, Vector]:
         return {test[0]: self.column(test) for test in self.listed if len(test) == 1}
 

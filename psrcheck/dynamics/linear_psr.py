@@ -8,6 +8,7 @@ from psrcheck.budget import tick
 from psrcheck.dynamics.rank import Histories
 from psrcheck.dynamics.reduction import reduced
 from psrcheck.linalg.automaton import Automaton, Path, Walk
+from psrcheck.linalg.closure import with_shortest_words
 from psrcheck.linalg.dense import Basis, RationalBasis, Rows, dense_matrix
 from psrcheck.linalg.field import ZERO, Scalar, Vector
 from psrcheck.linalg.sparse import dot
@@ -24,11 +25,16 @@ class CoreBasis:
     """
 
     def __init__(self, automaton: Automaton, tests: Sequence[Path] = ()) -> None:
-        found = Histories(reduced(automaton)).tests(shortest=True)
+        found = Histories(reduced(automaton)).tests()
         assert isinstance(found.maps, Automaton)
-        self._closure, self._backward = found, found.maps
-        self.tests = tuple(tests) or tuple(path[::-1] for path in found.words)
+        self._closure, self._backward, self._given = found, found.maps, tuple(tests)
+        self.dimension = len(found.words)
         self._extensions: dict[Letter, Rows] = {}  # those of the action last asked about
+
+    @cached_property
+    def tests(self) -> tuple[Path, ...]:
+        """Proving them shortest can take far longer than finding the dimension."""
+        return self._given or tuple(path[::-1] for path in with_shortest_words(self._closure).words)
 
     @cached_property
     def _minimal(self) -> Automaton:

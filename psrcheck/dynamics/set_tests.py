@@ -1,7 +1,6 @@
 """The span of a partition's set tests, which is all that accuracy asks about a history."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -62,7 +61,8 @@ class SetTests:
 
     def as_finals(self, steps: Automaton) -> Automaton:
         """The automaton whose words may end with any column of W."""
-        return replace(steps, more_finals={("test", k): w for k, w in enumerate(self.closure.space.basis())})
+        finals = {("test", k): w for k, w in enumerate(self.closure.space.basis())}
+        return Automaton(steps.size, steps.start, steps.matrices, steps.final, steps.more_starts, finals)
 
     def alphabet(self, system: System) -> Alphabet:
         """The labels of the tests' letters."""
@@ -89,9 +89,10 @@ class SetTests:
     @cached_property
     def _next_tests(self) -> tuple[list[Any], Matrix]:
         """The tests of one step, in the closure's order, and a table with a column for each."""
-        columns = self.single_steps()
+        columns = self.single_steps
         return list(columns), transposed(dict(enumerate(columns.values())))
 
+    @cached_property
     def single_steps(self) -> dict[Any, Vector]:
         """The column of each test of one step."""
         lumped = self.lumped

@@ -86,7 +86,7 @@ class Subspace:
         lead = rest.pop(pivot)
         if type(lead) is Traced:
             lead.tape.note_independent([lead, *rest.values()])
-        self._insert(pivot, scaled(rest, 1 / lead) if rest else {})
+        self._insert(pivot, rest and scaled(rest, ONE / lead))
         return True
 
     def extend(self, vectors: Iterable[Vector]) -> None:

@@ -160,4 +160,4 @@ def _inline_blocks(text: str, observations: Sequence[str]) -> list[list[str]]:
 
 def singletons(count: int) -> Blocks:
     """The partition in which each of `count` observations stands alone."""
-    return tuple((o,) for o in range(count))
+    return tuple(zip(range(count)))

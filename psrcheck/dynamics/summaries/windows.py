@@ -69,7 +69,7 @@ class Windows:
 
     @cached_property
     def _walk(self) -> Walk:
-        return Walk(self.maps)
+        return self._tests.rows if self.maps.size == self._histories.size else Walk(self.maps)
 
     def _one_step_suffices(self) -> bool:
         """Whether each step leaves or enters just one state, as in an MDP. That needs no arithmetic."""
@@ -102,15 +102,18 @@ class Windows:
         if histories.size < IMMEDIATE_FROM or tests.length == 0:
             return None
         firsts = [(), *((letter,) for letter, _ in histories.images(histories.start))]
-        maps = replace(histories, more_finals=tests.single_steps())
-        window = _with_pair_probe(
-            maps, [tests.rows[path] for path in firsts], lambda probe: probe.window(length)
-        )
+        window: Path | None = ()
+        if length:
+            maps, rows = (
+                replace(histories, more_finals=tests.single_steps),
+                [tests.rows[path] for path in firsts],
+            )
+            window = _with_pair_probe(maps, rows, lambda probe: probe.window(length))
         if window is None:
             return None
         possible = ((*path, *window) for path in firsts if tests.rows[(*path, *window)])
         expected = tests.next_predictions(tests.rows[first := next(possible)])
-        return first, next(each for each in possible if tests.next_predictions(tests.rows[each]) != expected)
+        return next(((first, x) for x in possible if tests.next_predictions(tests.rows[x]) != expected), None)
 
     def failure(self, length: int, rows: Closure | None = None) -> HistoryPair | None:
         """Two words of `rows`, or else of all the rows, that disagree once the same `length` steps follow."""

@@ -136,18 +136,21 @@ def _minimized(
             if form != "linear" and isinstance(source, System)
             else aggregate_of(source, partition)
         )
+    target = Target.all_tests(source, rewards=rewards)
+    if partition:
+        target = target.of_blocks(partition, "all tests of the aggregated model")
+    asked = {"form": form, "source_size": len(source.states), "refinement": partition, "target": target}
     if form == "linear" or not isinstance(seen, System):
-        found = _linear(seen, rewards)
+        found = _linear(seen, rewards, asked)
     else:
-        found = _states(seen, rewards) if form == "states" else _predictive(seen, rewards, limit)
+        found = (
+            _states(seen, rewards, asked) if form == "states" else _predictive(seen, rewards, limit, asked)
+        )
     if seen.inexact and found.size and (seen.inexact.step or rewards):
         _doubt_size(seen, found, rewards)
     if form == "states" and rewards and partition is None and isinstance(source, System):
         found = _noting_observed_states(found, source)
-    target = Target.all_tests(source, rewards=rewards)
-    if partition:
-        target = target.of_blocks(partition, "all tests of the aggregated model")
-    return replace(found, form=form, source_size=len(source.states), refinement=partition, target=target)
+    return found
 
 
 def _doubt_size(seen: Model, found: Minimization, rewards: bool) -> None:
@@ -192,7 +195,7 @@ def _require_options(
 
 
 @without_collection()
-def _states(system: System, rewards: bool) -> Minimization:
+def _states(system: System, rewards: bool, asked: Fields) -> Minimization:
     found = coarsest_bisimulation(automaton_of(system, rewards=rewards))
     columns = None
     if system.reward_table and all(_is_constant(found, column) for column in system.reward_columns()):
@@ -207,6 +210,7 @@ def _states(system: System, rewards: bool) -> Minimization:
         size=len(classes),
         model=model,
         classes=classes,
+        **asked,
         notes=lost_rewards(system, model),
     )
 
@@ -223,7 +227,7 @@ def _is_constant(bisimulation: Bisimulation, column: Vector) -> bool:
     )
 
 
-def _linear(source: Model, rewards: bool) -> Minimization:
+def _linear(source: Model, rewards: bool, asked: Fields) -> Minimization:
     smallest = _smallest(source, rewards)
     model = linear_model_of(
         [f"x{k + 1}" for k in range(smallest.size or 1)],  # a spec needs a state, even for the zero function
@@ -234,7 +238,7 @@ def _linear(source: Model, rewards: bool) -> Minimization:
         name=f"{source.name}, linear" if source.name else "",
         inexact=source.inexact,
     )
-    result = Minimization(verdict=Verdict.HOLDS, size=smallest.size, model=model)
+    result = Minimization(verdict=Verdict.HOLDS, size=smallest.size, model=model, **asked)
     if rewards:
         weights = {
             source.actions[a]: model.labelled(column) for (a, _), column in smallest.more_finals.items()
@@ -246,7 +250,7 @@ def _linear(source: Model, rewards: bool) -> Minimization:
     return result
 
 
-def _predictive(system: System, rewards: bool, limit: int | None) -> Minimization:
+def _predictive(system: System, rewards: bool, limit: int | None, asked: Fields) -> Minimization:
     bounds = (DEFAULT_LIMIT, len(system.states) + SPARE_DEPTH) if limit is None else (limit, math.inf)
     try:
         machine = predictive_machine(_smallest(system, rewards), *bounds)
@@ -254,7 +258,12 @@ def _predictive(system: System, rewards: bool, limit: int | None) -> Minimizatio
         tick()  # if it was time that ran out, no limit on states would help
         reason = f"{error}; there may be infinitely many, and --limit N searches up to N"
         return UnlistedStates(
-            verdict=Verdict.UNKNOWN, reason=reason, source=system, with_rewards=rewards, bounds=bounds
+            verdict=Verdict.UNKNOWN,
+            reason=reason,
+            source=system,
+            with_rewards=rewards,
+            bounds=bounds,
+            **asked,
         )
     if system.reward_table and not rewards:
         # Rewards can only split predictive states. If they split none, the machine keeps them.
@@ -268,6 +277,7 @@ def _predictive(system: System, rewards: bool, limit: int | None) -> Minimizatio
     return Minimization(
         verdict=Verdict.HOLDS,
         size=len(states),
+        **asked,
         model=model,
         histories=tuple(word_of(system, path) for path in machine.histories),
         recurrent=tuple(states[i] for i in sorted(i for members in closed for i in members)),

@@ -274,7 +274,7 @@ def _psr(
         # An aggregate's tests span far less than its histories, so they are closed first.
         automaton = observable_part(closure(automaton.reversed()))
     core = CoreBasis(automaton, given)
-    cells = len(core.tests) ** 2 * len(system.actions) * len(blocks)
+    cells = core.dimension**2 * len(system.actions) * len(blocks)
     remedy = "aggregate it with a refinement"
     limits.require_within(cells, limits.TABLE_CELLS, "weights in a PSR", remedy)
     if cells >= ESTIMATED_FROM:
