@@ -12,7 +12,6 @@ from psrcheck.model.system import System
 Matrices: TypeAlias = dict[tuple[int, int], Matrix]
 RowsByAction: TypeAlias = Sequence[Sequence[Vector]]
 """A distribution for each action and state."""
-_REMEMBERED = 2_000
 
 
 def multiply_tables(
@@ -27,29 +26,19 @@ def multiply_tables(
     special = special or {}
     _require_room(transitions, emissions, special)
     matrices: Matrices = {}
-    known: dict[tuple[int, ...], list[Scalar]] = {}
     for a, (moves, seen) in enumerate(zip(transitions, emissions, strict=True)):
         by_observation: dict[int, Matrix] = {}
         for i, row in enumerate(moves):
             targets: dict[int, Vector] = {}
             for j, p in row.items():
                 emitted = special.get((a, i, j), seen[j]) if special else seen[j]
-                joint = (p,) if len(emitted) == 1 else _products(p, emitted, known)
-                for o, value in zip(emitted, joint, strict=False):
+                certain = len(emitted) == 1
+                for o, q in emitted.items():
                     if o not in targets:
                         targets[o] = by_observation.setdefault(o, {})[i] = {}
-                    targets[o][j] = value
+                    targets[o][j] = p if certain else p * q
         matrices.update({(a, o): by_observation[o] for o in sorted(by_observation)})
     return matrices
-
-
-def _products(p: Scalar, row: Vector, known: dict[tuple[int, ...], list[Scalar]]) -> list[Scalar]:
-    """Tables repeat few numbers, as the very same objects. So equal products are mostly computed and stored once."""
-    if (found := known.get(key := (id(p), *map(id, row.values())))) is None:
-        found = [p * q for q in row.values()]
-        if len(known) < _REMEMBERED:
-            known[key] = found
-    return found
 
 
 def declared_rows(emissions: RowsByAction) -> tuple[Matrix, ...]:

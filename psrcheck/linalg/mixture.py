@@ -19,7 +19,6 @@ Fanout: TypeAlias = Mapping[int, list[tuple[int, Vector]]]
 _PATIENCE = 100  # kinds that may turn up before the cells must begin to repeat them
 _CROWDED = 48  # so many letters to a cell are likely to depend on each other, even if no two cells are alike
 _MAX_WEIGHTS = 2**22
-_REMEMBERED = 2_000
 
 
 @dataclass(eq=False, repr=False)
@@ -102,7 +101,6 @@ def _kinds(fanout: Fanout) -> list[_Kind] | None:
     kinds: list[_Kind] = []
     # A cell's letters and their scaled sum nearly always tell its kind. If not, that kind is merely listed twice.
     likely: dict[object, _Kind] = {}
-    met: dict[tuple[int, ...], _Kind] = {}  # A reader gives equal cells the very same numbers.
     count = entries = 0
     for i, rows in fanout.items():
         tick()
@@ -115,13 +113,10 @@ def _kinds(fanout: Fanout) -> list[_Kind] | None:
                     cells[j] = {number: value}
         for j, cell in cells.items():
             lead = next(iter(cell.values()))
-            if (kind := met.get(objects := (*cell, *map(id, cell.values())))) is None:
-                kind = likely.get(key := (tuple(cell), str(total(cell) / lead)))
-                if kind is None or scaled(kind.pattern, lead) != cell:
-                    kinds.append(kind := _Kind(scaled(cell, 1 / lead), []))
-                    likely[key] = kind
-                if len(met) < _REMEMBERED:
-                    met[objects] = kind
+            kind = likely.get(key := (tuple(cell), str(total(cell) / lead)))
+            if kind is None or scaled(kind.pattern, lead) != cell:
+                kinds.append(kind := _Kind(scaled(cell, 1 / lead), []))
+                likely[key] = kind
             kind.cells.append((i, j, lead))
         count += len(cells)
         entries += sum(map(len, cells.values()))

@@ -30,7 +30,7 @@ from psrcheck.parameters.family import Family
 from psrcheck.parameters.quantities import GenericRank
 from psrcheck.questions.command import Command, Option
 from psrcheck.questions.runner import Arguments, question, with_notes
-from psrcheck.report.data import INTERNAL, as_data, optional
+from psrcheck.report.data import INTERNAL, optional
 from psrcheck.report.generic import Generic
 from psrcheck.report.result import Result
 from psrcheck.report.table.table import Cell, Table, Term, cell_text
@@ -51,11 +51,6 @@ class Weights(Result):
     step: Word
     one_step: State
     extensions: tuple[State, ...]
-
-    def own_data(self) -> Any:
-        """Written out by hand, as there can be millions of numbers."""
-        one_step, *extensions = (list(map(number_text, row)) for row in (self.one_step, *self.extensions))
-        return {"step": as_data(self.step), "one_step": one_step, "extensions": extensions}
 
 
 @dataclass(frozen=True)
