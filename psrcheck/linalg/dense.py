@@ -34,17 +34,6 @@ def cleared_vector(vector: Vector) -> tuple[Vector, int]:
     return dict(zip(vector, integers, strict=True)), common
 
 
-def whole_matrix(vectors: list[Vector]) -> tuple[fmpz_mat, dict[int, int]]:
-    """The vectors as rows, each scaled to integers, and the column of each coordinate that they use."""
-    position = {column: k for k, column in enumerate(sorted(set().union(*vectors)))}
-    integers = fmpz_mat(len(vectors), len(position))
-    for r, vector in enumerate(vectors):
-        tick()
-        for j, value in cleared_vector(vector)[0].items():
-            integers[r, position[j]] = value
-    return integers, position
-
-
 def cleared_rows(matrix: Matrix, size: int) -> tuple[list[list[int]], list[int]]:
     """A square matrix with each row scaled to integers, and the scales."""
     rows, scales = [], []

@@ -5,15 +5,11 @@ more letter. The words are shortest when every candidate that was left out lies,
 that are no longer than it is.
 """
 
-import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
-from operator import eq
 
 from psrcheck.budget import count_step, tick
-from psrcheck.linalg.automaton import Automaton, Maps, Path, Walk
-from psrcheck.linalg.dense import whole_matrix
+from psrcheck.linalg.automaton import Automaton, Maps, Path
 from psrcheck.linalg.field import Vector
 from psrcheck.linalg.subspace import Subspace
 
@@ -21,33 +17,16 @@ SHALLOW = 12
 """Up to this length, the exact span of every level costs too little to be worth avoiding."""
 FEW = 16
 """The most dimensions that the candidates left out are followed for."""
-ALLOWANCE = 1_000_000
-"""An echelon form that takes more work than this has long numbers. Each level's rank is then found without one."""
-MOST_CELLS = 20_000_000
 
 
-class _TooLongError(Exception):
-    pass
-
-
-class _Rationed(Subspace):
-    allowance = math.inf
-
-    def residual(self, vector: Vector) -> Vector:
-        if self.work > self.allowance:
-            raise _TooLongError
-        return super().residual(vector)
-
-
-def levels(maps: Maps, depth: int, allowance: float = math.inf) -> Iterator[Subspace]:
+def levels(maps: Maps, depth: int) -> Iterator[Subspace]:
     """The exact span of the words up to each length from 0 to `depth`, as one subspace that grows.
 
     It moves echelon rows, not word vectors, because their numbers are usually far smaller.
     """
     if isinstance(maps, Automaton) and depth:
         maps = maps.factored().parts
-    space, old = _Rationed([maps.start]), set[int]()
-    space.allowance = allowance
+    space, old = Subspace([maps.start]), set[int]()
     yield space
     for length in range(1, depth + 1):
         count_step(f"proving length {length:,} of {depth:,}")
@@ -76,47 +55,12 @@ def misses_nothing(maps: Maps, words: Sequence[Path], depth: int | None = None) 
     )
     if doubtful > SHALLOW:
         doubtful = _last_surprise(maps, words, doubtful)
-    expected = accumulate(counts[length] for length in range(doubtful + 1))
-    return all(map(eq, _dimensions(maps, words, doubtful), expected))
-
-
-def _dimensions(maps: Maps, words: Sequence[Path], depth: int) -> Iterator[int]:
-    """That of each level over ℚ, provided that the words span those before it."""
-    parts = maps.factored().parts if isinstance(maps, Automaton) and 0 < depth <= SHALLOW else None
-    has_ranks = parts and parts.is_rational and parts.size * parts.entries <= MOST_CELLS
-    done = 0
-    try:
-        for space in levels(maps, depth, ALLOWANCE if has_ranks else math.inf):
-            yield len(space)
-            done += 1
-    except _TooLongError:
-        assert parts
-        walk = Walk(maps)
-        for length in range(done, depth + 1):
-            count_step(f"proving length {length:,} of {depth:,}")
-            yield _rank_after(parts, [walk[word] for word in words if len(word) < length])
-
-
-def _rank_after(automaton: Automaton, rows: list[Vector]) -> int:
-    """The dimension of the starts and the images of some rows, which FLINT finds with no echelon form to write out.
-
-    Letters that read the same few coordinates have images with a small span, whose basis stands for them all.
-    """
-    groups: dict[frozenset[int], list[Vector]] = {}
-    group_of = {
-        letter: groups.setdefault(frozenset(matrix), []) for letter, matrix in automaton.matrices.items()
-    }
-    for row in rows:
-        tick()
-        for letter, image in automaton.images(row):
-            group_of[letter].append(image)
-    vectors = [automaton.start, *automaton.more_starts.values()]
-    for images in groups.values():
-        if len(set().union(*images)) < len(images):
-            (span := Subspace()).extend(images)
-            images = span.basis()
-        vectors += images
-    return int(whole_matrix(vectors)[0].transpose().rank())
+    expected = 0
+    for length, space in enumerate(levels(maps, doubtful)):
+        expected += counts[length]
+        if len(space) != expected:
+            return False
+    return True
 
 
 def _last_surprise(maps: Maps, words: Sequence[Path], depth: int) -> int:

@@ -3,10 +3,10 @@
 from math import isqrt
 from typing import TypeAlias
 
-from flint import fmpq, nmod_mat
+from flint import fmpq, fmpz_mat, nmod_mat
 
 from psrcheck.budget import tick
-from psrcheck.linalg.dense import whole_matrix
+from psrcheck.linalg.dense import cleared_vector
 from psrcheck.linalg.field import Matrix, Scalar, Vector
 
 Residues: TypeAlias = dict[int, dict[int, int]]
@@ -20,7 +20,12 @@ def with_more_primes(vectors: list[Vector], tails: Residues, modulus: int) -> Ma
 
     They are often far shorter than those of the vectors, on which the cost of an exact elimination depends.
     """
-    integers, position = whole_matrix(vectors)
+    position = {column: k for k, column in enumerate(sorted(set().union(*vectors)))}
+    integers = fmpz_mat(len(vectors), len(position))
+    for r, vector in enumerate(vectors):
+        tick()
+        for j, value in cleared_vector(vector)[0].items():
+            integers[r, position[j]] = value
     for prime in LARGE_PRIMES:
         tick()
         form, inverse = nmod_mat(integers, prime).rref()[0], pow(modulus, -1, prime)

@@ -382,22 +382,3 @@ def test_a_wrong_guess_at_formulas_is_not_believed(primes_first, monkeypatch):
     monkeypatch.setattr(interpolation._Samples, "fitted", lambda *_: p)
     automaton = with_echo(random_automaton(Random(0), 5, entries=[3]), 1 - p)
     assert_complete(closure(automaton), automaton)
-
-
-def test_the_ranks_of_levels_are_the_dimensions_of_their_echelon_forms(monkeypatch):
-    monkeypatch.setattr(levels, "ALLOWANCE", -1)
-    ranks = watch(monkeypatch, levels, "_rank_after")
-    for seed in range(60):
-        automaton = random_automaton(Random(seed), 9, "abc", entries=(0, 0, 2, 3))
-        automaton = replace(automaton, more_starts={"r": {1: fmpq(1), 4: fmpq(2)}} if seed % 2 else {})
-        words = closure(automaton).words
-        expected = [len(space) for space in levels.levels(automaton, 4)]
-        assert list(levels._dimensions(automaton, words, 4))[: len(expected)] == expected
-    assert len(ranks) > 100
-
-
-def test_ranks_catch_a_shortcut_that_the_prime_hides(primes_first, monkeypatch):
-    monkeypatch.setattr(levels, "ALLOWANCE", -1)
-    ranks = watch(monkeypatch, levels, "_rank_after")
-    automaton = leaking_chain(8, shortcut=PRIME)
-    assert not levels.misses_nothing(automaton, closure(automaton).words) and ranks
