@@ -117,11 +117,6 @@ class Meter:
         self.charge(units)
         self.spent -= units
 
-    def foresee(self, units: int) -> None:
-        """Stop now, and not at the limit, if a rough estimate of what is still to come is well past it."""
-        if not self.has_room(units // 2):
-            raise OutOfWorkError(self.reason.replace("was reached", "would be reached"))
-
     def scratch(self) -> "Meter":
         """A new meter with the same limit, for a step whose memory is let go when it ends."""
         return Meter(self.limit, self.reason)

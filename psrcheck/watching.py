@@ -25,12 +25,16 @@ class Unanswered(BaseException):
 
 
 class Watch:
-    """`asked` has the names of the functions that were called. A `listener` is told each name and answer."""
+    """`asked` has the names of the functions that were called. A `listener` is told each name and answer.
+
+    `unanswered` counts the searches that ended undecided.
+    """
 
     def __init__(self, listener: Listener | None) -> None:
         self.listener = listener
         self.asked = set[str]()
         self.open: list[object] = []
+        self.unanswered = 0
 
     @property
     def is_undecided(self) -> bool:
@@ -75,9 +79,12 @@ def note_asked(name: str) -> None:
 
 def note_ended(outcome: object) -> None:
     """A search can do no more. If it is undecided, end the watched code that is running in this thread."""
-    if (own := _current.get()) and _is_undecided(outcome):
-        own[0].open.append(outcome)
-        raise Unanswered
+    if _is_undecided(outcome):
+        for watch in _watches():
+            watch.open.append(outcome)
+            watch.unanswered += 1
+        if _current.get():
+            raise Unanswered
 
 
 def watched(function: Callable[P, R]) -> Callable[P, R]:
@@ -107,7 +114,7 @@ def _report(watches: tuple[Watch, ...], name: str, outcome: object) -> None:
         watch.asked.add(name)
         if isinstance(outcome, InputError) and outcome.code == NO_REWARDS:
             watch.asked.add(NO_REWARDS)
-        if _is_undecided(outcome):
+        if isinstance(outcome, Iterator):
             watch.open.append(outcome)
         if watch.listener and outcome is not None and _current.get():
             watch.listener(name, outcome)

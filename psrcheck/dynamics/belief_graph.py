@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 from flint import fmpq
 
 from psrcheck.linalg.automaton import Automaton
-from psrcheck.linalg.dense import cleared, cleared_vector
+from psrcheck.linalg.dense import cleared_together, cleared_vector
 from psrcheck.linalg.field import Scalar, Vector
 from psrcheck.linalg.sparse import scaled, total, vector_key
 
@@ -88,12 +88,8 @@ class WholeSteps:
         """A denominator, and the state's `fanout` times that."""
         if state not in self._known:
             rows = self._automaton.fanout.get(state, ())
-            integers, bottom = cleared([x for _, row in rows for x in row.values()])
-            rest = iter(integers)
-            self._known[state] = (
-                bottom,
-                [(number, dict(zip(row, rest, strict=False))) for number, row in rows],
-            )
+            whole, bottom = cleared_together([row for _, row in rows])
+            self._known[state] = bottom, list(zip((number for number, _ in rows), whole, strict=True))
         return self._known[state]
 
     def images(self, states: Sequence[int], weights: Sequence[int]) -> tuple[int, list[tuple[Any, Vector]]]:

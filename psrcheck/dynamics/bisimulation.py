@@ -208,8 +208,10 @@ class _Partition:
                 yield sums
 
     def split(self, sums: Sums) -> None:
-        if len(sums) == 1 and all(sums.values()):  # as all along a chain
-            ((i, _),) = sums
+        if len(sums) == 1 and all(
+            sums.values()
+        ):  # In a long chain, each splitter is entered from just one state.
+            i, _ = next(iter(sums))
             return self._move(self.class_of[i], [i])
         alike: dict[Hashable, list[int]] = defaultdict(list)
         last, text, class_of = (

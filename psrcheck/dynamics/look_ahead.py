@@ -20,8 +20,19 @@ WORK = 10**8
 """The most entries that are read, which takes about a second. Each row costs as much as 5,000 more."""
 
 
-def has_more_states(automaton: Automaton, tests: Matrix, limit: float, depth: float) -> bool:
-    """Whether the histories of up to `depth` steps are proved to reach more than `limit` predictive states."""
+def has_more_states(
+    automaton: Automaton,
+    tests: Matrix,
+    limit: float,
+    depth: float,
+    *,
+    by_entries: bool = False,
+    work: int = WORK,
+) -> bool:
+    """Whether the histories of up to `depth` steps are proved to reach more than `limit` predictive states.
+
+    With `by_entries`, each counts once for every entry of its row.
+    """
     prime, size, source = modular.PRIMES[0], automaton.size, Random(0)
     mixes = [{k: source.randrange(1, prime) for k in range(size)} for _ in range(2)]
     columns = [automaton.final, *({i: dot(row, mix) for i, row in tests.items()} for mix in mixes)]
@@ -31,9 +42,9 @@ def has_more_states(automaton: Automaton, tests: Matrix, limit: float, depth: fl
     except modular.UnusableError:
         return False
     seen: set[tuple[int, int]] = set()
-    queue = deque([(0, np.arange(size), start)])
-    for _ in range(WORK // (automaton.entries + 5_000)):
-        if not queue or len(seen) > limit or queue[0][0] >= depth:
+    count, queue = 0, deque([(0, np.arange(size), start)])
+    for _ in range(work // (automaton.entries + 5_000)):
+        if not queue or count > limit or queue[0][0] >= depth:
             break
         tick()
         (length, places, values), row = queue.popleft(), np.zeros(size, dtype=np.int64)
@@ -47,5 +58,7 @@ def has_more_states(automaton: Automaton, tests: Matrix, limit: float, depth: fl
             ) not in seen:
                 seen.add(key)
                 own = table.cells_of(number)
-                queue.append((length + 1, table.columns[own], cells[own]))
-    return len(seen) > limit
+                if length + 1 < depth:
+                    queue.append((length + 1, table.columns[own], cells[own].copy()))
+                count += int(np.count_nonzero(cells[own])) if by_entries else 1
+    return count > limit

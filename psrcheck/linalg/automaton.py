@@ -10,7 +10,7 @@ from flint import fmpq
 
 from psrcheck.budget import tick
 from psrcheck.linalg.dense import DenseMap
-from psrcheck.linalg.field import Matrix, Vector
+from psrcheck.linalg.field import Matrix, Scalar, Vector
 from psrcheck.linalg.mixture import Mixture, mixture_of
 from psrcheck.linalg.sparse import add_multiple, dot, matrix_sum, outer, times, transposed
 from psrcheck.linalg.subspace import Subspace, is_rational
@@ -28,7 +28,7 @@ class Automaton:
     A word may also end with a letter of `more_finals`, whose column then takes the place of `final`. That is how
     rewards are asked about. Reversed, they are `more_starts`: rows whose letters can only begin a word.
 
-    It is never changed. It is not declared frozen, as that makes it three times slower to build.
+    Its fields are never changed. It is not declared frozen, as that makes it three times slower to build.
     """
 
     size: int
@@ -52,9 +52,12 @@ class Automaton:
 
     @cached_property
     def scalar_types(self) -> set[type]:
-        steps = chain.from_iterable(map(dict.values, self.parts.matrices.values()))
-        rows = chain([self.start], self.more_starts.values(), steps)
-        return set(map(type, chain.from_iterable(map(dict.values, rows))))
+        return set(map(type, self.parts.scalars()))
+
+    def scalars(self) -> Iterator[Scalar]:
+        """The entries of the starts and of the matrices."""
+        steps = chain.from_iterable(map(dict.values, self.matrices.values()))
+        return chain.from_iterable(map(dict.values, chain([self.start], self.more_starts.values(), steps)))
 
     @property
     def is_rational(self) -> bool:
@@ -215,7 +218,8 @@ class Automaton:
             {letter: coordinates(row) for letter, row in self.more_starts.items()},
             {letter: products(column) for letter, column in self.more_finals.items()},
         )
-        if vars(self).get("_mixed", self) is None:  # The search for a mixture would most likely fail again.
+        # Where a search for a mixture has failed, one on the subspace would most likely fail too.
+        if "_mixed" in vars(self) and not self._mixed:
             result._mixed = None
         return result
 

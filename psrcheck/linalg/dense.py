@@ -1,6 +1,6 @@
 """Dense rational matrices, on which FLINT works in integers, and changing basis with a square matrix."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from flint import fmpq, fmpq_mat, fmpz_mat
@@ -32,6 +32,13 @@ def cleared(values: list[Scalar]) -> tuple[list[int], int]:
 def cleared_vector(vector: Vector) -> tuple[Vector, int]:
     integers, common = cleared(list(vector.values()))
     return dict(zip(vector, integers, strict=True)), common
+
+
+def cleared_together(vectors: Sequence[Vector]) -> tuple[list[Vector], int]:
+    """Vectors times the one denominator that they have in common, and that denominator."""
+    integers, common = cleared([x for vector in vectors for x in vector.values()])
+    rest = iter(integers)
+    return [dict(zip(vector, rest, strict=False)) for vector in vectors], common
 
 
 def cleared_rows(matrix: Matrix, size: int) -> tuple[list[list[int]], list[int]]:

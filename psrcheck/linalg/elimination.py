@@ -39,13 +39,16 @@ def solution(rows: Matrix, storage: Meter) -> Vector:
 
 
 def solutions(rows: Matrix, storage: Meter) -> Matrix:
-    """v for many right-hand sides, each at a negative index as `CONSTANT` is: a row of them for each state."""
+    """v for many right-hand sides, each at a negative index as `CONSTANT` is: a row of them for each state.
+
+    `storage` pays for the equations and, if there are several sides, for those rows.
+    """
     units = {side: {side: ONE} for row in rows.values() for side in row if side < 0}
     eliminated = {state: rows.pop(state) for state in before_cycles(rows)}
     values = units | _Elimination(rows, storage, eliminated).run()
     for state, row in reversed(eliminated.items()):
         values[state] = times(row, values)
-        storage.charge(size_of(values[state].values()))
+        storage.charge(size_of(values[state].values()) if len(units) > 1 else 0)
     return {state: row for state, row in values.items() if state >= 0}
 
 

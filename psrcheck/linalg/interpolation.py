@@ -52,9 +52,7 @@ class _Samples:
 
     def __init__(self, automaton: Automaton, words: Sequence[Path]) -> None:
         self._automaton, self._words, self._source = automaton, words, Random(0)
-        rows = [automaton.start, *automaton.more_starts.values()]
-        rows += (row for matrix in automaton.matrices.values() for row in matrix.values())
-        self._functions = {id(x): x for row in rows for x in row.values() if type(x) is not fmpq}
+        self._functions = {id(x): x for x in automaton.scalars() if type(x) is not fmpq}
         self._any = next(iter(self._functions.values()))
         degrees = (part.degrees() for x in self._functions.values() for part in (x.top, x.bottom))
         self.used = sorted({k for each in degrees for k, degree in enumerate(each) if degree > 0})

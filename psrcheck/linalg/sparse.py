@@ -96,7 +96,10 @@ def flattened(matrix: Matrix, width: int) -> Vector:
 
 
 def size_of(values: Iterable[Scalar]) -> int:
-    """How many numbers these count as. A long one counts once for each 256 bits, and a formula for each term."""
+    """How many numbers these count as. A long one counts once for each 256 bits, and a formula for each term.
+
+    All the terms of a polynomial are taken to be as long as its middle one.
+    """
     size = 0
     for value in values:
         if isinstance(value, int):
@@ -106,7 +109,7 @@ def size_of(values: Iterable[Scalar]) -> int:
         elif isinstance(value, nmod):
             size += 1
         else:
-            for part in filter(None, (value.top, value.bottom)):  # The middle terms tend to be the longest.
+            for part in filter(None, (value.top, value.bottom)):
                 size += len(part) * size_of([part.coefficient(len(part) // 2)])
     return size
 

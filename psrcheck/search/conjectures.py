@@ -4,7 +4,7 @@ import sys
 import traceback
 from collections.abc import Callable, Mapping
 from contextlib import redirect_stdout
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from hashlib import sha256
 from inspect import Parameter, signature
@@ -36,7 +36,7 @@ _ANSWERS = (
 )
 _WENT_ON = (
     "the conjecture went on after a question was undecided, so its failure may rest on that; ask questions in its own "
-    'thread, read each enumeration, and write "except Exception:" in place of "except:"'
+    'thread, and write "except Exception:" in place of "except:"'
 )
 
 Conjecture = Callable[..., object]
@@ -80,8 +80,9 @@ class BuiltIn:
 class Function:
     """A conjecture given as a function. `path` is its file, for messages, and `parameters` are those to draw.
 
-    With a probe, a copy that is made from `sources` runs in its place. `went_on` says that it once ran past an
-    undecided question. It may have stored that outcome, so no later failure can be believed.
+    With a probe, a copy that is made from `sources` runs in its place. `undecided` has a hash of each example on which
+    a question was undecided. The call was broken off, and may have left a cache half filled, so no later failure on one
+    is believed. None at all is once the conjecture `went_on` past such a question, as it may have stored the outcome.
     """
 
     name: str
@@ -89,6 +90,7 @@ class Function:
     path: str | None
     parameters: tuple[str, ...]
     sources: Sources
+    undecided: set[int] = field(default_factory=set)
     went_on: bool = False
 
     def __call__(self, system: System, drawn: Mapping[str, Drawn], probe: Probe | None = None) -> Trial:
@@ -101,10 +103,11 @@ class Function:
                 answer = function(system, **drawn)
             except (Exception, SystemExit, Unanswered) as raised:
                 error = raised
-        self.went_on |= watch.is_undecided and not isinstance(error, Unanswered)
+        self.went_on |= watch.unanswered > isinstance(error, Unanswered)
         if NO_REWARDS in watch.asked and system.reward_table is None:
             raise InputError("the conjecture asks about rewards", NO_REWARDS)
         if watch.is_undecided or isinstance(error, UndecidedError):
+            self.undecided.add(hash(example_text(system, drawn)))
             return Trial(Verdict.UNKNOWN)
         if isinstance(error, getattr(sys.modules.get("hypothesis.errors"), "UnsatisfiedAssumption", ())):
             return Trial(Verdict.NOT_APPLICABLE)
@@ -117,8 +120,11 @@ class Function:
         if isinstance(answer, tuple) and len(answer) == 2 and isinstance(answer[1], str):
             answer, why = answer[0], answer[1].strip() or None
         trial = self._read(answer)._replace(why=why, asked=frozenset(watch.asked))
-        if trial.verdict is Verdict.FAILS and self.went_on:
-            raise InputError(_WENT_ON, "conjecture", self.name)
+        if trial.verdict is Verdict.FAILS and self.undecided:
+            if hash(example_text(system, drawn)) in self.undecided:
+                return Trial(Verdict.UNKNOWN)
+            if self.went_on:
+                raise InputError(_WENT_ON, "conjecture", self.name)
         return trial
 
     def _read(self, answer: object) -> Trial:

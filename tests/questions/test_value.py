@@ -4,7 +4,7 @@ import csv
 import pickle
 from dataclasses import replace
 from fractions import Fraction
-from itertools import count, product
+from itertools import product
 from random import Random
 from xml.etree import ElementTree
 
@@ -13,7 +13,7 @@ import sympy
 from flint import fmpq
 
 import psrcheck
-from psrcheck.estimation.values import to_horizon
+from psrcheck.budget import Meter
 from psrcheck.estimation.values.beliefs import AvailableBeliefs
 from psrcheck.linalg import elimination
 from psrcheck.model.policy import Policy
@@ -364,17 +364,20 @@ def test_a_computed_discount_is_the_number_that_it_stands_for():
     assert psrcheck.value(psrcheck.load("tiger"), horizon=2, discount=1 - 0.9).value == Fraction(-11, 10)
 
 
-def test_a_level_that_would_pass_the_limit_by_far_is_given_up_early(monkeypatch):
+def test_beliefs_that_are_proved_too_many_are_given_up_early(monkeypatch):
     system = with_rewards(random_system(Random(0), 40, 2, 6, 30), 0)
     expansions = watch(monkeypatch, AvailableBeliefs, "expand")
-    exact = psrcheck.value(system, horizon=4, limit=None)
-    whole = len(expansions)
     early = psrcheck.value(system, horizon=4, limit=10_000)
-    assert early.verdict == "unknown" and "would be reached" in early.reason
-    assert len(expansions) - whole < whole / 4
-    least = next(
-        k for k in count(10_000, 2_000) if psrcheck.value(system, horizon=4, limit=k).verdict == "holds"
-    )
-    monkeypatch.setattr(to_horizon, "FORESEEN_AFTER", 10**9)
-    assert psrcheck.value(system, horizon=4, limit=least - 2_000).verdict == "unknown"
-    assert psrcheck.value(system, horizon=4, limit=least).value == exact.value
+    assert early.verdict == "unknown" and "would be reached" in early.reason and len(expansions) < 20
+
+    def verdicts():
+        return [psrcheck.value(system, horizon=4, limit=k).verdict for k in range(30_000, 100_000, 10_000)]
+
+    looking = verdicts()
+    monkeypatch.setattr(AvailableBeliefs, "look_ahead", lambda *_: None)
+    assert looking == verdicts() and set(looking) == {"holds", "unknown"}
+
+
+def test_the_values_along_a_chain_do_not_count_towards_the_limit():
+    rows = {i: {i + 1: fmpq(999, 1000), elimination.CONSTANT: fmpq(1)} for i in range(500)} | {500: {}}
+    assert len(elimination.solution(rows, Meter(1_000))) == 500

@@ -184,14 +184,41 @@ def catching_everything(system):
     return False
 
 
-def never_read(system):
-    return psrcheck.enumerate_violations(system).verdict == "holds"
-
-
-@pytest.mark.parametrize("helper", [catching_everything, in_a_thread, never_read])
+@pytest.mark.parametrize("helper", [catching_everything, in_a_thread])
 def test_a_failure_is_refused_once_the_conjecture_has_gone_past_an_unknown(helper):
     with pytest.raises(psrcheck.InputError, match="went on after a question was undecided"):
         psrcheck.falsify(sharing(helper), examples=60, with_rewards=True)
+
+
+def test_a_second_unknown_does_not_excuse_going_past_the_first():
+    stored = sharing(catching_everything)
+    with pytest.raises(psrcheck.InputError, match="went on after a question was undecided"):
+        calls = []
+        psrcheck.falsify(
+            lambda system: stored(system) or (not calls.append(1) and len(calls) == 1 and is_solved(system)),
+            examples=60,
+            with_rewards=True,
+        )
+
+
+def test_an_entry_that_a_broken_call_left_half_filled_is_no_counterexample():
+    known = {}
+
+    def conjecture(system):
+        if system not in known:
+            known[system] = []
+            known[system].append(is_solved(system))
+        return known[system] == [True]
+
+    result = psrcheck.falsify(conjecture, examples=300, max_states=1, max_actions=1, with_rewards=True)
+    assert result.undecided > len(known) and result.counterexample is None
+
+
+def test_an_enumeration_that_was_never_begun_does_not_hide_a_later_counterexample():
+    def conjecture(system):
+        return len(system.states) < 4 and psrcheck.enumerate_violations(system).count == 0
+
+    assert len(psrcheck.falsify(conjecture, examples=200).counterexample.states) == 4
 
 
 def test_an_undecided_example_does_not_hide_a_later_counterexample():

@@ -9,15 +9,17 @@ from typing import Any
 
 from flint import fmpq
 
+from psrcheck.budget import OutOfWorkError
 from psrcheck.dynamics.belief_graph import Transition, WholeBeliefGraph, WholeSteps
 from psrcheck.estimation.values.objective import Objective
-from psrcheck.linalg.field import Matrix, Vector
-from psrcheck.linalg.sparse import size_of, transposed
+from psrcheck.linalg.dense import cleared_together
+from psrcheck.linalg.field import ONE, Matrix, Vector
+from psrcheck.linalg.sparse import size_of, times, transposed
 from psrcheck.model.partition import Blocks
-from psrcheck.model.rewards import REWARD
 
 # What the containers around a belief and a transition take, counted in numbers.
 BELIEF_OVERHEAD, _TRANSITION_OVERHEAD = 4, 1
+_LOOKING_WORK = 30_000_000
 
 
 class AvailableBeliefs(WholeBeliefGraph):
@@ -29,8 +31,9 @@ class AvailableBeliefs(WholeBeliefGraph):
         for letter, matrix in self.automaton.matrices.items():
             by_action[letter[0]][letter] = matrix
         self._by_action = [WholeSteps(replace(self.automaton, matrices=matrices)) for matrices in by_action]
-        by_state = transposed(dict(enumerate(objective.rewards)))
-        self._rewards = WholeSteps(replace(self.automaton, matrices={REWARD: by_state}))
+        columns, self._reward_unit = cleared_together(objective.rewards)
+        self._rewards = transposed(dict(enumerate(columns)))
+        self._has_looked = False
         self._after: dict[tuple[int, int], list[Transition]] = {}
         super().__init__(self.automaton)
         objective.storage.charge(self._size_from(0))
@@ -50,10 +53,26 @@ class AvailableBeliefs(WholeBeliefGraph):
             )
         return found
 
+    def look_ahead(self, depth: int) -> None:
+        """Give up if the beliefs within `depth` steps, under all actions, are proved too many to store.
+
+        They are counted once, when an eighth of the limit is spent.
+        """
+        automaton, storage = self.automaton, self.objective.storage
+        if self._has_looked or 8 * storage.spent < storage.limit:
+            return
+        self._has_looked = True
+        if automaton.is_rational and not self.objective.system.availability.lacking:
+            from psrcheck.dynamics.look_ahead import has_more_states
+
+            units = {i: {i: ONE} for i in range(automaton.size)}
+            if has_more_states(automaton, units, storage.limit, depth, by_entries=True, work=_LOOKING_WORK):
+                raise OutOfWorkError(storage.reason.replace("was reached", "would be reached"))
+
     def rewards(self, belief: int) -> Vector:
         """What each action earns from the belief's row."""
-        bottom, images = self._rewards.images(*self.kept[belief])
-        return {action: fmpq(value, bottom) for _, earned in images for action, value in earned.items()}
+        earned = times(dict(zip(*self.kept[belief], strict=True)), self._rewards)
+        return {action: fmpq(value, self._reward_unit) for action, value in earned.items()}
 
     def _size_from(self, first: int) -> int:
         return sum(BELIEF_OVERHEAD + size_of(weights) for _, weights in self.kept[first:])

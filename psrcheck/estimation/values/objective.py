@@ -13,6 +13,7 @@ from psrcheck.estimation.usable_policies import dead_end
 from psrcheck.linalg.automaton import Automaton
 from psrcheck.linalg.field import ONE, Scalar, Vector
 from psrcheck.linalg.sparse import scaled
+from psrcheck.linalg.subspace import is_rational
 from psrcheck.model.first_step import with_first_step
 from psrcheck.model.partition import Blocks, Members
 from psrcheck.model.policy import Policy
@@ -64,6 +65,10 @@ class Objective:
         same = copy(self)
         same.storage = self.storage.scratch()
         return same
+
+    @property
+    def is_rational(self) -> bool:
+        return automaton_of(self.system).is_rational and is_rational(list(self.rewards))
 
     def discount_after(self, state: int) -> Scalar:
         return ONE if state == self.opening else self.discount

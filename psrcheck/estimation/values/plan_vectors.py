@@ -7,14 +7,13 @@ that trails another by more than the sum is proved worse.
 """
 
 from contextlib import suppress
-from itertools import islice
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from psrcheck.budget import Meter, OutOfWorkError, tick
 from psrcheck.estimation.values.beliefs import AvailableBeliefs
-from psrcheck.linalg.dense import cleared
+from psrcheck.linalg.dense import cleared_together
 from psrcheck.linalg.field import ONE, Matrix, Scalar
 from psrcheck.linalg.sparse import scaled
 from psrcheck.model.partition import Members
@@ -88,11 +87,12 @@ class PlanVectors:
 
     def _whole(self, matrices: list[Matrix], height: int) -> tuple[int, Array]:
         """A common denominator, and the matrices times that."""
-        rows = [(k, i, row) for k, matrix in enumerate(matrices) for i, row in matrix.items()]
-        integers, scale = cleared([x for _, _, row in rows for x in row.values()])
-        tables, rest = np.zeros((len(matrices), height, self.size), dtype=object), iter(integers)
-        for k, i, row in rows:
-            tables[k, i, list(row)] = list(islice(rest, len(row)))
+        rows, scale = cleared_together([row for matrix in matrices for row in matrix.values()])
+        tables = np.zeros((len(matrices), height, self.size), dtype=object)
+        for (k, i), row in zip(
+            ((k, i) for k, matrix in enumerate(matrices) for i in matrix), rows, strict=True
+        ):
+            tables[k, i, list(row)] = list(row.values())
         return scale, tables
 
     def _build(self, steps: int) -> None:

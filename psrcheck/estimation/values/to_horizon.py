@@ -26,9 +26,6 @@ Level: TypeAlias = dict[int, list[int]]
 LISTED_BELIEFS, BOUNDED_STATES = 30_000, 32
 """Listing that many beliefs takes about as long as the bounds. With more states, those rule out too little."""
 
-FORESEEN_AFTER = 16
-"""The cost of a level is estimated from at least this many of its beliefs."""
-
 
 def optimum_to_horizon(objective: Objective, blocks: Blocks | None) -> Optimum:
     """Among policies that see only `blocks`. The evidence is whether every belief was listed."""
@@ -41,7 +38,13 @@ def optimum_to_horizon(objective: Objective, blocks: Blocks | None) -> Optimum:
     beliefs, spent, vectors = AvailableBeliefs(objective, blocks), objective.storage.spent, None
     can_bound = not lacking and beliefs.automaton.size <= BOUNDED_STATES
     levels = [{0: beliefs.actions(0)}]
-    if not _extend(levels, beliefs, steps, steps, lambda belief, _: beliefs.actions(belief), can_bound):
+
+    def every_action(belief: int, _: int) -> list[int]:
+        if not can_bound:
+            beliefs.look_ahead(steps - 1)
+        return beliefs.actions(belief)
+
+    if not _extend(levels, beliefs, steps, steps, every_action, can_bound):
         from psrcheck.estimation.values.plan_vectors import PlanVectors
 
         vectors = PlanVectors(beliefs := AvailableBeliefs(objective, blocks), steps)
@@ -70,18 +73,12 @@ def _extend(
     """
     for step in range(len(levels), depth):
         following: Level = {}
-        storage, marks = beliefs.objective.storage, []
-        for done, (belief, actions) in enumerate(levels[-1].items()):
+        for belief, actions in levels[-1].items():
             tick(f"step {step:,} of {steps:,}: {len(beliefs):,} beliefs")
-            marks.append(storage.spent)
-            if not may_give_up and done >= FORESEEN_AFTER and 8 * storage.spent > storage.limit:
-                # Later beliefs lead to fewer that are new, so the cost is judged by the latest, and halved.
-                latest = (storage.spent - marks[done // 2]) / (done - done // 2)
-                storage.foresee(int(latest * (len(levels[-1]) - done) / 2))
             for _, _, target in (branch for action in actions for branch in beliefs.after(belief, action)):
                 if target not in following:
                     following[target] = candidates(target, steps - step)
-        storage.charge(BELIEF_OVERHEAD + len(following))
+        beliefs.objective.storage.charge(BELIEF_OVERHEAD + len(following))
         growth, left = len(following) / max(len(levels[-1]), 1), min(steps - step - 1, 20)
         is_growing = left and len(following) > LISTED_BELIEFS // 100
         if may_give_up and is_growing and len(following) * growth**left > LISTED_BELIEFS:

@@ -22,7 +22,7 @@ from psrcheck.estimation.values.of_policy import policy_return
 from psrcheck.estimation.values.on_memory import optimum_on_memory
 from psrcheck.estimation.values.to_horizon import optimum_to_horizon
 from psrcheck.formats.policy_functions import tabulated
-from psrcheck.linalg.field import ONE, Scalar, Vector, export
+from psrcheck.linalg.field import ONE, Scalar, export
 from psrcheck.linalg.sparse import distinct_values
 from psrcheck.linalg.subspace import is_rational
 from psrcheck.model.computed_floats import meant_number
@@ -174,7 +174,7 @@ def _optimum(objective: Objective, asked: Value, memory: MemoryLike | None, wind
         best = optimum_for_ever(objective, blocks)
     else:
         best = optimum_to_horizon(objective, blocks)
-    if best.policy and best.lower == best.upper and not is_rational(_numbers_of(objective)):
+    if best.policy and best.lower == best.upper and not objective.is_rational:
         # Traced numbers lose their trace in the whole numbers of a belief, and keep it in the policy's own return.
         earned = policy_return(objective, best.policy)
         best = best._replace(lower=earned, upper=earned)
@@ -189,15 +189,6 @@ def _optimum(objective: Objective, asked: Value, memory: MemoryLike | None, wind
     if lower is None or lower != upper:
         return asked.as_unknown(str(best.reason))
     return replace(asked, value=lower, evidence=ValueEvidence(objective, best.policy, best.evidence, summary))
-
-
-def _numbers_of(objective: Objective) -> list[Vector]:
-    system = objective.system
-    return [
-        system.start,
-        *objective.rewards,
-        *(row for each in system.matrices.values() for row in each.values()),
-    ]
 
 
 def _memory_of(
