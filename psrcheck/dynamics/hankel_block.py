@@ -8,7 +8,7 @@ from psrcheck.budget import tick
 from psrcheck.dynamics.rank import rank_between
 from psrcheck.linalg.automaton import Automaton, Path
 from psrcheck.linalg.closure import closure
-from psrcheck.linalg.dense import listed
+from psrcheck.linalg.dense import dense_row
 from psrcheck.linalg.field import Matrix, Scalar, Vector
 from psrcheck.linalg.sparse import dot, scaled, times, transposed
 from psrcheck.linalg.subspace import Subspace
@@ -89,4 +89,4 @@ def _outcomes(columns: Automaton, letters: list[Letter], length: int) -> dict[Pa
 
 def _predictions(belief: Vector, table: Matrix, width: int) -> list[Scalar]:
     tick()
-    return listed(times(belief, table), width)
+    return dense_row(times(belief, table), width)

@@ -21,13 +21,7 @@ WORK = 10**8
 
 
 def has_more_states(
-    automaton: Automaton,
-    tests: Matrix,
-    limit: float,
-    depth: float,
-    *,
-    by_entries: bool = False,
-    work: int = WORK,
+    automaton: Automaton, tests: Matrix, limit: float, depth: float, *, by_entries: bool = False
 ) -> bool:
     """Whether the histories of up to `depth` steps are proved to reach more than `limit` predictive states.
 
@@ -43,7 +37,7 @@ def has_more_states(
         return False
     seen: set[tuple[int, int]] = set()
     count, queue = 0, deque([(0, np.arange(size), start)])
-    for _ in range(work // (automaton.entries + 5_000)):
+    for _ in range(WORK // (automaton.entries + 5_000)):
         if not queue or count > limit or queue[0][0] >= depth:
             break
         tick()

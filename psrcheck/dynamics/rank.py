@@ -12,7 +12,7 @@ from psrcheck.dynamics.automata import aggregated, observable_part
 from psrcheck.dynamics.reduction import bisimulation_to_use, lifted, reduced
 from psrcheck.linalg.automaton import Automaton, Path
 from psrcheck.linalg.closure import FACTORED_FROM, Closure, closure, with_shortest_words
-from psrcheck.linalg.dense import listed
+from psrcheck.linalg.dense import dense_row
 from psrcheck.linalg.sparse import times
 from psrcheck.linalg.subspace import Subspace, is_rational
 from psrcheck.model.partition import Blocks
@@ -74,7 +74,8 @@ def one_letter_has_full_rank(automaton: Automaton) -> bool:
         return False
     try:
         row, column, step = (
-            nmod_mat([listed(each, size) for each in part], PRIME) for part in (rows[:1], rows[1:2], rows[2:])
+            nmod_mat([dense_row(each, size) for each in part], PRIME)
+            for part in (rows[:1], rows[1:2], rows[2:])
         )
     except ZeroDivisionError:
         return False

@@ -7,7 +7,7 @@ from flint import fmpq, fmpz
 
 from psrcheck.dynamics.automata import reward_finals
 from psrcheck.lean.syntax import NUMBER, STRING, comment, list_of, string, term, value_of
-from psrcheck.linalg.dense import listed
+from psrcheck.linalg.dense import dense_row
 from psrcheck.linalg.field import Vector
 from psrcheck.model.alphabet import Alphabet
 from psrcheck.model.linear_model import LinearModel, Model, final_of
@@ -107,8 +107,8 @@ class WrittenModel(NamedTuple):
                 f"  actions := {term(self.actions)}",
                 f"  observations := {term(self.observations)}",
                 f"  initial := {term(self.initial)}",
-                f"  final := {term(listed(self.final, size))}",
-                f"  rewards := {term([listed(column, size) for column in self.rewards])}",
+                f"  final := {term(dense_row(self.final, size))}",
+                f"  rewards := {term([dense_row(column, size) for column in self.rewards])}",
                 "  edges := [",
                 ",\n".join(f"{row}    ]" for row in rows) + "]",
             ]

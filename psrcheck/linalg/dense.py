@@ -15,12 +15,12 @@ from psrcheck.linalg.traced import untraced
 Rows: TypeAlias = list[list[Scalar]]
 
 
-def listed(vector: Vector, size: int) -> list[Scalar]:
+def dense_row(vector: Vector, size: int) -> list[Scalar]:
     return [vector.get(i, ZERO) for i in range(size)]
 
 
 def dense_matrix(vectors: list[Vector], size: int) -> fmpq_mat:
-    return fmpq_mat(len(vectors), size, [x for vector in vectors for x in listed(vector, size)])
+    return fmpq_mat(len(vectors), size, [x for vector in vectors for x in dense_row(vector, size)])
 
 
 def cleared(values: list[Scalar]) -> tuple[list[int], int]:
@@ -46,7 +46,7 @@ def cleared_rows(matrix: Matrix, size: int) -> tuple[list[list[int]], list[int]]
     rows, scales = [], []
     for i in range(size):
         tick()
-        integers, scale = cleared(listed(matrix.get(i, {}), size))
+        integers, scale = cleared(dense_row(matrix.get(i, {}), size))
         rows.append(integers)
         scales.append(scale)
     return rows, scales
@@ -60,7 +60,9 @@ class DenseMap:
         self._integers = fmpz_mat(rows)
 
     def image(self, vector: Vector) -> Vector:
-        scaled = [x / scale for x, scale in zip(listed(vector, len(self._scales)), self._scales, strict=True)]
+        scaled = [
+            x / scale for x, scale in zip(dense_row(vector, len(self._scales)), self._scales, strict=True)
+        ]
         row, common = fmpq_mat(1, len(scaled), scaled).numer_denom()
         return {j: fmpq(value, common) for j, value in enumerate((row * self._integers).entries()) if value}
 

@@ -19,7 +19,6 @@ from psrcheck.model.partition import Blocks
 
 # What the containers around a belief and a transition take, counted in numbers.
 BELIEF_OVERHEAD, _TRANSITION_OVERHEAD = 4, 1
-_LOOKING_WORK = 30_000_000
 
 
 class AvailableBeliefs(WholeBeliefGraph):
@@ -66,7 +65,7 @@ class AvailableBeliefs(WholeBeliefGraph):
             from psrcheck.dynamics.look_ahead import has_more_states
 
             units = {i: {i: ONE} for i in range(automaton.size)}
-            if has_more_states(automaton, units, storage.limit, depth, by_entries=True, work=_LOOKING_WORK):
+            if has_more_states(automaton, units, storage.limit, depth, by_entries=True):
                 raise OutOfWorkError(storage.reason.replace("was reached", "would be reached"))
 
     def rewards(self, belief: int) -> Vector:

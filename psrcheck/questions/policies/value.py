@@ -279,9 +279,10 @@ def _run(system: System, output: Path | None = None, name: str | None = None, **
     is_given, is_graph = options.get("policy") is not None, is_graph_file(system, options.get("policy"))
     if output and is_given and not is_graph:
         raise InputError("--output saves the optimal policy; leave out --policy, or --output", "invalid")
-    names = [name] * 2 if name is not None else ["graph"] * 2 if is_graph else ["optimal", "best-found"]
+    if name is None and is_graph:
+        name = "graph"
     if output:
-        require_place_for_policy(system, output, names[0])
+        require_place_for_policy(system, output, "optimal" if name is None else name)
     result = value(system, **options)
     if output and result.policy is None and result.value is not None:
         raise InputError(
@@ -290,8 +291,10 @@ def _run(system: System, output: Path | None = None, name: str | None = None, **
     if output and result.policy is None:
         log_note(f"{output}: not written, as no policy was found")
     elif output and result.policy is not None:
-        require_place_for_policy(system, output, chosen := names[result.verdict is Verdict.UNKNOWN])
-        save_with_policy(system, result.policy, output, chosen)
+        if name is None:
+            name = "best-found" if result.verdict is Verdict.UNKNOWN else "optimal"
+        require_place_for_policy(system, output, name)
+        save_with_policy(system, result.policy, output, name)
     return result
 
 
