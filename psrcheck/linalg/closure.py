@@ -25,8 +25,6 @@ from psrcheck.linalg.subspace import Subspace, echelon_tails
 if TYPE_CHECKING:
     from psrcheck.linalg.modular_spans import PairSpan, RowSpan
 
-MAX_MODULAR_SIZE = 2**19
-"""Past this many coordinates, the probes of an echelon form modulo a prime could fill the memory."""
 FACTORED_FROM = 32
 """Below this many coordinates, a search reads the matrices too few times to repay writing them as a mixture."""
 LEAST_ALLOWANCE = 20_000
@@ -99,7 +97,7 @@ def exact_allowance(maps: Maps) -> int | None:
     Dense and noisy matrices fill the vectors in at once, so trying would only waste the allowance: 1.5 s on the
     pairs of 81 dense states, and 1.7 s on a maze of 1,052 states with 240 entries each.
     """
-    if maps.size <= 3 or maps.size > MAX_MODULAR_SIZE or not maps.has_residues:
+    if maps.size <= 3 or not maps.has_residues:
         return None
     if maps.scalar_types != {fmpq}:
         return maps.entries

@@ -16,6 +16,8 @@ Array: TypeAlias = np.ndarray[Any, np.dtype[np.int64]]
 PRIMES = (16_777_213, 16_777_199, 16_777_183)
 MAX_STATES = 2**15
 MAX_CELLS = 2**25
+MAX_PROBED = 2**20
+"""Past this many coordinates, the probes of echelon forms could fill the memory."""
 _TERMS = 2**14
 _SMALL_PRODUCT = 50_000  # multiplications, below which `einsum` takes longer to start than it saves
 _PROBES = 32

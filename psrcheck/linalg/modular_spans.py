@@ -5,7 +5,7 @@ are written out. The probe can miss one, as the prime itself can, and the proof 
 """
 
 from collections.abc import Callable, Iterator
-from functools import cached_property, partial
+from functools import partial
 from heapq import merge
 from itertools import chain
 from typing import Any, TypeAlias
@@ -224,10 +224,7 @@ class _Block:
 
     def __init__(self, rows: Array, columns: Array, prime: int) -> None:
         self.rows, self.columns, self._prime = rows, columns, prime
-
-    @cached_property
-    def echelon(self) -> Echelon:
-        return Echelon(len(self.rows) * len(self.columns), self._prime)
+        self.echelon = Echelon(len(rows) * len(columns), prime)
 
     def add(self, left: Array, right: Array) -> bool:
         return self.echelon.add((left[:, None] * right).ravel() % self._prime)
@@ -254,6 +251,7 @@ class PairSpan:
         partners = np.array([number.get(pair.partner[letter], -1) for letter in pair.letters], np.int64)
         self._paired, self._partners = np.flatnonzero(partners >= 0), partners
         self._blocks: dict[tuple[int, int], _Block] = {}
+        self._probed = 0
 
     def __len__(self) -> int:
         return self._rank
@@ -293,9 +291,11 @@ class PairSpan:
 
     def _block(self, left: int, right: int) -> _Block:
         if (left, right) not in self._blocks:
-            self._blocks[left, right] = _Block(
-                self._left.columns(left), self._right.columns(right), self._prime
-            )
+            rows, columns = self._left.columns(left), self._right.columns(right)
+            self._probed += len(rows) * len(columns)
+            if self._probed > modular.MAX_PROBED:
+                raise UnusableError
+            self._blocks[left, right] = _Block(rows, columns, self._prime)
         return self._blocks[left, right]
 
     def _grow_block(

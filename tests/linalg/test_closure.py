@@ -146,13 +146,19 @@ def test_the_choice_of_arithmetic_for_a_product(size, expected, route):
     assert route == expected
 
 
-def test_maps_that_no_prime_can_take_stay_exact(route, monkeypatch):
-    automaton = random_automaton(Random(0), 20, entries=[20])
+def test_maps_that_no_prime_can_take_stay_exact(route):
     shift = {i: {i + 1: nmod(2, 5)} for i in range(19)}
     assert len(closure(Automaton(20, {0: nmod(1, 5)}, {"a": shift}, {})).words) == 20
-    monkeypatch.setattr("psrcheck.linalg.closure.MAX_MODULAR_SIZE", 19)
-    assert_complete(closure(automaton), automaton)
-    assert route == ["exact", "exact"]
+    assert route == ["exact"]
+
+
+@pytest.mark.parametrize(("most", "expected"), [(36, ["modular"]), (5, ["unusable"] * 3 + ["exact"])])
+def test_a_product_takes_the_prime_while_its_blocks_fit(most, expected, primes_first, route, monkeypatch):
+    monkeypatch.setattr(modular, "MAX_PROBED", most)
+    left, right = (random_automaton(Random(seed), 6, entries=[6]) for seed in (0, 1))
+    pair = Product(left, right, {"a": "a", "b": "b"})
+    assert_complete(closure(pair), kronecker(pair))
+    assert route == expected
 
 
 @pytest.mark.parametrize("limit", ["MAX_STATES", "MAX_CELLS"])
