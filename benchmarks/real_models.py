@@ -1,7 +1,7 @@
 """Every question on every public model, each timed as a whole process, beside another release.
 
 python -m benchmarks.real_models [--shared FOLDER] [--files PATTERN...] [--questions PATTERN...]
-                                 [--peer CHECKOUT|PYTHON] [--compare PATTERN...] [--cpu SECONDS]
+                                 [--peer CHECKOUT|PYTHON] [--compare PATTERN...] [--cpu SECONDS] [--repeats N]
 
 FOLDER has pomdp/, prism/ and models/, each with its table. The models are the Cassandra files of 60 to 1,100 states,
 the rows of prism/ that have a dimension, and the files of models/ that have at most 5,000 states. The questions are
@@ -155,7 +155,9 @@ def run_all(
         subject = Subject(model.path, model.constants, scratch)
 
         def ask(side: Side, setting: Setting, subject: Subject = subject) -> Cell:
-            return Cell(setting, side.run("-m", "psrcheck", *subject.arguments(setting), "--json", cpu=cpu))
+            line = "-m", "psrcheck", *subject.arguments(setting), "--json"
+            runs = (side.run(*line, cpu=cpu) for _ in range(options.repeats))
+            return Cell(setting, min(runs, key=lambda run: run.cpu))
 
         yardstick = ask(runners[1], rank) if runners[1:] else None
         for setting in settings:
@@ -183,6 +185,9 @@ def main() -> int:
     parser.add_argument("--peer", metavar="CHECKOUT|PYTHON", type=Path)
     parser.add_argument("--compare", metavar="PATTERN", nargs="*", default=["*"])
     parser.add_argument("--cpu", metavar="SECONDS", type=int, default=20, help="when a cell is stopped")
+    parser.add_argument(
+        "--repeats", metavar="N", type=int, default=1, help="the quickest of so many runs counts"
+    )
     options = parser.parse_args()
     logging.getLogger("psrcheck").setLevel(logging.ERROR)
     warnings.simplefilter("ignore", psrcheck.RoundingWarning)

@@ -100,9 +100,13 @@ class Automaton:
         """
         return self._mixed or self
 
+    @property
+    def _may_be_mixed(self) -> bool:
+        return not self.is_mixed and self.entries > 16 * self.size and self.is_rational
+
     @cached_property
     def _mixed(self) -> "Automaton | None":
-        if self.is_mixed or self.entries <= 16 * self.size or not self.is_rational:
+        if not self._may_be_mixed:
             return None
         if original := vars(self).get("_reverse"):
             return cast(Automaton, original._mixed and original._mixed.reversed())
@@ -219,7 +223,7 @@ class Automaton:
             {letter: products(column) for letter, column in self.more_finals.items()},
         )
         # Where a search for a mixture has failed, one on the subspace would most likely fail too.
-        if "_mixed" in vars(self) and not self._mixed:
+        if "_mixed" in vars(self) and self._may_be_mixed and not self._mixed:
             result._mixed = None
         return result
 
