@@ -10,6 +10,7 @@ import psrcheck
 from psrcheck import systems
 from psrcheck.aggregation import (
     accuracy,
+    conflicts,
     contexts,
     failures,
     minimal_accurate,
@@ -171,6 +172,33 @@ def test_a_failure_at_the_first_step_closes_nothing(monkeypatch):
     system = dense_system(3, 3, 2, 4).with_interest("a,b|c,d")
     slow, result = Reference(system), psrcheck.check_accuracy(system)
     assert agrees_with_the_enumeration(slow, result, slow.interest, slow.interest) == 1 and not closures
+
+
+def test_rows_are_numbered_by_their_next_step_as_by_all_tests():
+    closed = Counter()
+    for seed in range(60):
+        system = late_system(seed) if seed % 2 else any_system(seed)
+        automaton = automaton_of(system)
+        quick, slow = (Target.of(system).columns(system) for _ in "12")
+        rows = [row for _, row in automaton.images(automaton.start)]
+        rows += [row for before in rows[: seed % 3] for _, row in automaton.images(before)]
+        classes, seen = conflicts._Classes(quick), {}
+        expected = [seen.setdefault(slow.signature(row), len(seen)) for row in rows]
+        assert list(map(classes.number, rows)) == expected
+        closed[quick.is_closed] += 1
+    assert min(closed[True], closed[False]) >= 10
+
+
+@pytest.mark.parametrize("up_to", [0, 100])
+def test_pairs_are_closed_alike_with_and_without_reducing_them(monkeypatch, up_to):
+    monkeypatch.setattr(accuracy, "UNREDUCED_UP_TO", up_to)
+    monkeypatch.setattr(accuracy.Judge, "cheap_proof", lambda *_: None)
+    reductions = watch(monkeypatch, accuracy, "observed")
+    for system in [*map(any_system, range(20)), *map(late_system, range(10))]:
+        slow, result = Reference(system), psrcheck.check_accuracy(system)
+        agrees_with_the_enumeration(slow, result, slow.interest, slow.interest)
+        assert is_certified(result, system)
+    assert bool(reductions) == (up_to == 0)
 
 
 @pytest.mark.parametrize("work", [0, 3, 500])

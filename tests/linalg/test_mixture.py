@@ -130,6 +130,16 @@ def test_a_mixture_is_closed_without_writing_out_its_matrices(depth, backward, m
     assert not written
 
 
+@pytest.mark.parametrize("threshold", [0, 100])
+def test_a_closure_is_the_same_whether_or_not_it_seeks_a_mixture(threshold, monkeypatch):
+    monkeypatch.setattr(closures, "FACTORED_FROM", threshold)
+    monkeypatch.setattr(closures, "exact_allowance", lambda _: 0)
+    factored, plain = watch(monkeypatch, Automaton, "factored"), with_echo(noisy(1, 12, 3), fmpq(2))
+    found = closures.closure(plain)
+    assert found.words == first_words(plain) and found.space.basis() == span_of(plain, found.words)
+    assert [each.is_mixed for each in factored] == [True] * (threshold == 0)
+
+
 def test_a_change_of_basis_in_integers_matches_elimination():
     plain = noisy(2, 8, 3, size=12)
     matrices = {**plain.matrices, "never": {}}
