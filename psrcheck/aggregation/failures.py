@@ -1,6 +1,6 @@
 """Finding a history that predicts some test differently from its set history, and a member of that to blame."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from typing import TypeAlias
 
 from psrcheck.budget import tick
@@ -8,12 +8,11 @@ from psrcheck.dynamics.set_histories import SetHistories
 from psrcheck.dynamics.set_tests import SetTests
 from psrcheck.linalg.automaton import Path
 from psrcheck.linalg.field import Vector
-from psrcheck.linalg.sparse import direction, dot, total
-from psrcheck.model.words import Letter
+from psrcheck.linalg.sparse import are_multiples, direction, dot, total
 
-LISTED_FROM = 128
+LISTED_FROM = 250
 READINGS = 4
-"""From this many states, histories are listed for as much work as reading the matrices that many times."""
+"""From this many entries in the matrices, histories are listed for as much work as reading the matrices that many times."""
 
 Mismatch: TypeAlias = tuple[Path, Path]
 """A history, and a test on which it differs from its set history."""
@@ -26,41 +25,44 @@ class Failures:
         self.tests, self.sets, self.primitive, self.rows = tests, sets, tests.primitive, tests.rows
 
     def immediate(self) -> Mismatch | None:
-        """A history and a test of one step each. Nothing is shorter, and finding them needs no closure at all.
+        """A test of one step, after a history as short as any whose row is no multiple of its set history's.
 
-        If the span of the tests is out of reach, the test may be longer.
+        Nothing is shorter, and finding them needs no closure at all. If the span of the tests is out of reach, the
+        test may be longer.
         """
-        start, predictions = self.primitive.start, self.tests.next_predictions
-        expected: dict[Letter, tuple[Vector, Vector]] = {}
-        for letter, row in self.primitive.each_image(start):
-            tick()
-            if len(self.sets.members(letter)) == 1:
-                continue
-            if (step := self.sets.partner[letter]) not in expected:
-                set_row = self.sets.lumped.image(start, step)
-                expected[step] = set_row, predictions(set_row)
-            set_row, wanted = expected[step]
-            if predictions(row) != wanted and (found := self.tests.separating(row, set_row)):
-                return (letter,), found[0]
-        return self._after_one_step() if self.tests.is_out_of_reach else None
-
-    def _after_one_step(self) -> Mismatch | None:
-        steps = self.primitive.images(self.primitive.start)
-        found = self.tests.first_apart([(row, self.sets.set_row((letter,))) for letter, row in steps])
-        return found and ((steps[found[0]][0],), found[1])
+        predictions = self.tests.next_predictions
+        for level in self._levels():
+            doubtful: list[tuple[Path, Vector, Vector]] = []
+            expected: dict[Path, Vector] = {}
+            for history, row, set_row in self._parted(level):
+                if (key := self.sets.set_history(history)) not in expected:
+                    expected[key] = predictions(set_row)
+                if found := self.tests.one_step_apart(predictions(row), expected[key]):
+                    return history, found[0]
+                doubtful.append((history, row, set_row))
+            if doubtful:
+                apart = self.tests.is_out_of_reach and self.tests.first_apart([each[1:] for each in doubtful])
+                return (doubtful[apart[0]][0], apart[1]) if apart else None
+        return None
 
     def short(self) -> tuple[list[Path], Mismatch] | None:
-        """The first failure, and all that matter of the histories one step shorter, if it is soon reached.
+        """The first failure, and all that matter of the histories one step shorter, if it is soon reached."""
+        for level in self._levels():
+            if failure := self.after(level, shortest=False):
+                return level, failure
+        return None
+
+    def _levels(self) -> Iterator[list[Path]]:
+        """The histories of each length, without those whose two rows are multiples of an earlier one's.
 
         Most failures show after one step. In a large system, trying some more one by one costs far less than setting
         up a closure, and what that finds is shortest with no further proof.
         """
         level: list[Path] = [()]
         seen: set[Hashable] = set()
-        work = READINGS * self.primitive.entries if self.primitive.size >= LISTED_FROM else 0
+        work = READINGS * self.primitive.entries if self.primitive.entries >= LISTED_FROM else 0
         while level:
-            if failure := self.after(level, shortest=False):
-                return level, failure
+            yield level
             prefixes, level = level, []
             for prefix in prefixes if work else ():
                 for letter, row in self.primitive.images(self.rows[prefix]):
@@ -71,31 +73,34 @@ class Failures:
                         level.append(history)
                         work -= self.primitive.work_of_images(row) + len(set_row)
                     if work <= 0:
-                        return None
-        return None
+                        return
+
+    def _parted(self, prefixes: Iterable[Path]) -> Iterator[tuple[Path, Vector, Vector]]:
+        """Each history one step past a prefix, its row and its set history's, unless the rows are multiples."""
+        for prefix in prefixes:
+            for letter, row in self.primitive.each_image(self.rows[prefix]):
+                tick()
+                set_row = self.sets.set_row(history := (*prefix, letter))
+                if not are_multiples([row, set_row]):
+                    yield history, row, set_row
 
     def after(self, prefixes: Iterable[Path], *, shortest: bool) -> Mismatch | None:
         """A history, one step past a prefix, and a test on which it differs from its set history."""
         best: Mismatch | None = None
-        for prefix in prefixes:
-            set_rows = dict(self.sets.lumped.images(self.sets.set_row(prefix)))
-            expected: dict[Letter, Hashable] = {}
-            tried = set()
-            for letter, row in self.primitive.each_image(self.rows[prefix]):
-                step = self.sets.partner[letter]
-                if row == (set_row := set_rows[step]):
-                    continue
-                if step not in expected:
-                    expected[step] = self.tests.signature(set_row)
-                signature = self.tests.signature(row)
-                if signature == expected[step] or (step, signature) in tried:
-                    continue
-                tried.add((step, signature))
-                below = len(best[1]) if best else None
-                if found := self.tests.separating(row, set_row, shortest=shortest, below=below):
-                    best = (*prefix, letter), found[0]
-                    if not shortest or len(best[1]) == 1:
-                        return best
+        expected: dict[Path, Hashable] = {}
+        tried = set()
+        for history, row, set_row in self._parted(prefixes):
+            if (key := self.sets.set_history(history)) not in expected:
+                expected[key] = self.tests.signature(set_row)
+            signature = self.tests.signature(row)
+            if signature == expected[key] or (key, signature) in tried:
+                continue
+            tried.add((key, signature))
+            below = len(best[1]) if best else None
+            if found := self.tests.separating(row, set_row, shortest=shortest, below=below):
+                best = history, found[0]
+                if not shortest or len(best[1]) == 1:
+                    break
         return best
 
     def rival(self, history: Path, test: Path) -> Path:

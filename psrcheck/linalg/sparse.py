@@ -126,9 +126,17 @@ def vector_key(vector: Vector) -> str:
 
 def are_multiples(vectors: Iterable[Vector]) -> bool:
     """Whether all have one direction. It reads no further than the first that differs."""
-    directions = map(direction, vectors)
-    first = next(directions, None)
-    return all(other == first for other in directions)
+    others = iter(vectors)
+    first = next(others, {})
+    lead = min(first, default=0)
+    for other in others:
+        if other.keys() != first.keys():
+            return False
+        if len(first) > 1:
+            ratio = other[lead] / first[lead]
+            if any(other[i] != ratio * value for i, value in first.items()):
+                return False
+    return True
 
 
 def direction(vector: Vector) -> tuple[tuple[int, str], ...]:

@@ -159,12 +159,15 @@ def test_evidence_is_lifted_from_a_quotient(monkeypatch, closed_up_to):
 @pytest.mark.parametrize("readings", [1, 3, 100])
 def test_listed_histories_give_the_witness_of_the_closure(monkeypatch, readings):
     cases = [*map(any_system, range(60)), systems.ring(2)]
+    monkeypatch.setattr(failures, "LISTED_FROM", 10**9)
     expected = [psrcheck.check_accuracy(system).witness for system in cases]
     monkeypatch.setattr(failures, "LISTED_FROM", 0)
     monkeypatch.setattr(failures, "READINGS", readings)
     listed = watch(monkeypatch, failures.Failures, "short")
+    immediate = watch(monkeypatch, failures.Failures, "immediate")
     assert [psrcheck.check_accuracy(system).witness for system in cases] == expected
-    assert None in listed and max(len(found[1][0]) for found in listed if found) >= min(readings + 1, 3)
+    assert None in listed and max(len(found[1][0]) for found in listed if found) >= 2
+    assert max(len(found[0]) for found in immediate if found) >= min(readings + 1, 3)
 
 
 def test_a_failure_at_the_first_step_closes_nothing(monkeypatch):
@@ -172,6 +175,16 @@ def test_a_failure_at_the_first_step_closes_nothing(monkeypatch):
     system = dense_system(3, 3, 2, 4).with_interest("a,b|c,d")
     slow, result = Reference(system), psrcheck.check_accuracy(system)
     assert agrees_with_the_enumeration(slow, result, slow.interest, slow.interest) == 1 and not closures
+
+
+def test_a_failure_after_a_forced_step_closes_nothing(monkeypatch):
+    edges = [(0, 1, "a", HALF / 2), (0, 1, "b", HALF / 2), (0, 2, "a", HALF / 2), (0, 2, "b", HALF / 2)]
+    edges += [(1, 1, "a", HALF), (1, 1, "c", HALF), (2, 2, "b", 1)]
+    system = chain("abc", "a,b|c", edges)
+    closures = watch(monkeypatch, set_tests, "Columns")
+    monkeypatch.setattr(failures, "LISTED_FROM", 0)
+    slow, result = Reference(system), psrcheck.check_accuracy(system)
+    assert agrees_with_the_enumeration(slow, result, slow.interest, slow.interest) == 2 and not closures
 
 
 def test_rows_are_numbered_by_their_next_step_as_by_all_tests():
