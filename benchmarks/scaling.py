@@ -7,6 +7,7 @@ question has been asked of a small one. Memory is the process's peak. The peer r
 """
 
 import argparse
+import gc
 import json
 import sys
 import time
@@ -176,6 +177,7 @@ def seconds_of(name: str, size: int) -> float:
         own = GROWTH[name]
         own.ask(own.build(12))
         subject = own.build(size)
+        gc.collect()  # or a pass over what was built may fall within the call
         return timed(lambda: own.ask(subject))
     if name in SMALL:
         # The least time of each system is kept, which a busy machine disturbs least.
