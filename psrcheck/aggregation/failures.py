@@ -12,7 +12,7 @@ from psrcheck.linalg.sparse import are_multiples, direction, dot, total
 
 LISTED_FROM = 250
 READINGS = 4
-"""From this many entries in the matrices, histories are listed for as much work as reading the matrices that many times."""
+"""If the matrices have this many entries, histories are listed for as much work as reading them that many times."""
 
 Mismatch: TypeAlias = tuple[Path, Path]
 """A history, and a test on which it differs from its set history."""
@@ -25,10 +25,9 @@ class Failures:
         self.tests, self.sets, self.primitive, self.rows = tests, sets, tests.primitive, tests.rows
 
     def immediate(self) -> Mismatch | None:
-        """A test of one step, after a history as short as any whose row is no multiple of its set history's.
+        """A shortest failure, if it is found without closing the span of the tests.
 
-        Nothing is shorter, and finding them needs no closure at all. If the span of the tests is out of reach, the
-        test may be longer.
+        Only a history whose row is no multiple of its set history's can fail. The shortest of those are tried.
         """
         predictions = self.tests.next_predictions
         for level in self._levels():
@@ -41,7 +40,7 @@ class Failures:
                     return history, found[0]
                 doubtful.append((history, row, set_row))
             if doubtful:
-                apart = self.tests.is_out_of_reach and self.tests.first_apart([each[1:] for each in doubtful])
+                apart = self.tests.first_apart([each[1:] for each in doubtful])
                 return (doubtful[apart[0]][0], apart[1]) if apart else None
         return None
 

@@ -1,14 +1,15 @@
 """The span of a partition's set tests, which is all that accuracy asks about a history."""
 
+import math
 from collections.abc import Hashable, Sequence
 from functools import cached_property
 from typing import Any
 
-from psrcheck.budget import tick
+from psrcheck.budget import Meter, OutOfWorkError, tick
 from psrcheck.dynamics.automata import aggregated
 from psrcheck.dynamics.column_spaces import Columns
 from psrcheck.linalg.automaton import Automaton, Path, Walk
-from psrcheck.linalg.closure import Closure, closure
+from psrcheck.linalg.closure import Closure, closure, exact_allowance
 from psrcheck.linalg.field import ONE, ZERO, Matrix, Scalar, Vector
 from psrcheck.linalg.levels import misses_nothing
 from psrcheck.linalg.sparse import add_multiple, direction, dot, scaled, times, total, transposed
@@ -17,6 +18,7 @@ from psrcheck.model.partition import Blocks, refines
 from psrcheck.model.system import System
 
 UNCLOSED_FROM = 64
+"""From this many states, two rows are told apart without closing W if that can be done."""
 
 
 class SetTests:
@@ -171,9 +173,7 @@ class SetTests:
             return found
         if below is not None and below <= 2:
             return None
-        if self.is_out_of_reach and below is None:
-            if not (apart := self.first_apart([(first, second)])):
-                return None
+        if below is None and (apart := self.first_apart([(first, second)])):
             column = self.column(apart[1])
             return apart[1], dot(first, column) / total(first), dot(second, column) / total(second)
         found = self._first_separating(first, second, below)
@@ -183,21 +183,42 @@ class SetTests:
         return found
 
     @property
+    def _is_worth_avoiding(self) -> bool:
+        return self.primitive.size >= UNCLOSED_FROM and self.is_whole and not self.is_closed
+
+    @property
     def is_out_of_reach(self) -> bool:
-        """Whether to avoid closing W. With parameters and many states, its formulas can outgrow any time limit."""
-        is_large = self.primitive.size >= UNCLOSED_FROM and self.is_whole and not self.is_closed
-        return is_large and not self.primitive.is_rational and self.primitive.has_residues
+        """Whether to avoid W at any cost. With parameters and many states, its formulas can outgrow any time limit."""
+        return self._is_worth_avoiding and not self.primitive.is_rational and self.primitive.has_residues
 
     def first_apart(self, pairs: Sequence[tuple[Vector, Vector]]) -> tuple[int, Path] | None:
-        """The number of a pair of nonzero rows, and a shortest test that tells any pair apart. It closes no further."""
-        gaps = [scaled(one, total(other)) for one, other in pairs]
-        for gap, (one, other) in zip(gaps, pairs, strict=True):
-            add_multiple(gap, -total(one), other)
-        if not (table := transposed(dict(enumerate(gaps)))):
+        """The number of a pair of nonzero rows, and a shortest test that tells any pair apart. `None` proves nothing.
+
+        Their differences are followed forward until one has a sum. In a large sparse system they reach few states,
+        so that often costs far less than closing W.
+        """
+        if not self._is_worth_avoiding:
             return None
-        found = closure(self.backward, stop=lambda path: bool(times(self._walk[path], table)), shortest=True)
-        last = found.words[-1]
-        return (min(times(self._walk[last], table)), last[::-1]) if found.stopped else None
+        lumped = self.lumped
+        if not (allowance := math.inf if self.is_out_of_reach else exact_allowance(lumped)):
+            return None
+        gaps = {number: scaled(one, total(other)) for number, (one, other) in enumerate(pairs)}
+        for number, (one, other) in enumerate(pairs):
+            add_multiple(gaps[number], -total(one), other)
+        # A reward counts as a step into one more state.
+        rewards = {x: transposed({lumped.size: column}) for x, column in lumped.more_finals.items()}
+        steps = Automaton(lumped.size + 1, {}, {**lumped.matrices, **rewards}, {}, more_starts=gaps)
+        rows, work = Walk(steps), Meter(allowance)
+
+        def has_sum(path: Path) -> bool:
+            work.charge(len(rows[path]) * lumped.entries // lumped.size)
+            return bool(total(rows[path]))
+
+        try:
+            found = closure(steps, stop=has_sum, shortest=True)
+        except OutOfWorkError:
+            return None
+        return (found.words[-1][0], found.words[-1][1:]) if found.stopped else None
 
     def telling_apart(self, rows: list[Vector], *, shortest: bool) -> list[Path]:
         """Few tests on which no two of the rows, whose signatures all differ, have the same predictions."""

@@ -1,6 +1,7 @@
 """Each shortcut for large systems, forced on small ones and checked against the enumeration and the checker."""
 
 from collections import Counter
+from dataclasses import replace
 from random import Random
 
 import pytest
@@ -25,10 +26,12 @@ from psrcheck.dynamics.target import Target
 from psrcheck.linalg.closure import closure
 from psrcheck.model import possible_states
 from psrcheck.model.partition import Partition, singletons
+from psrcheck.model.rewards import RewardTable, split_reward
 from psrcheck.model.system import system_of_edges
 from tests.core.test_aggregation import agrees_with_the_enumeration, any_system, tangled_system
 from tests.generators import dense_system, distribution, late_system, sparse_system, with_noise
 from tests.paths import watch
+from tests.questions.rewarded import with_rewards
 from tests.reference import Reference
 
 HALF = fmpq(1, 2)
@@ -185,6 +188,31 @@ def test_a_failure_after_a_forced_step_closes_nothing(monkeypatch):
     monkeypatch.setattr(failures, "LISTED_FROM", 0)
     slow, result = Reference(system), psrcheck.check_accuracy(system)
     assert agrees_with_the_enumeration(slow, result, slow.interest, slow.interest) == 2 and not closures
+
+
+@pytest.mark.parametrize("allowance", [20, 10**9])
+@pytest.mark.parametrize("rewards", [False, True])
+def test_differences_that_are_followed_forward_give_witnesses_as_short(
+    arithmetic, monkeypatch, allowance, rewards
+):
+    def answers():
+        results = [psrcheck.check_accuracy(system, rewards=rewards) for system in cases]
+        assert all(map(is_certified, results, cases))
+        witnesses = (result.witness for result in results)
+        return [each and (len(each.histories[0]), len(each.test) + bool(each.reward)) for each in witnesses]
+
+    cases = [*map(late_system, range(40)), *map(any_system, range(40)), mirrored(0), mirrored(HALF / 5)]
+    cases = [with_rewards(system, seed, values=(0, 0, 0, 0, 0, 1)) for seed, system in enumerate(cases)]
+    fork = [(0, 1, "a", HALF), (0, 2, "b", HALF), *((i, min(i + 2, 5), "c", 1) for i in range(1, 6))]
+    cases.append(replace(chain("abc", "a,b|c", fork), reward_table=RewardTable([{3: HALF}])))
+    expected = answers()
+    monkeypatch.setattr(set_tests, "UNCLOSED_FROM", 0)
+    monkeypatch.setattr(set_tests, "exact_allowance", lambda _: allowance)
+    found = watch(monkeypatch, SetTests, "first_apart")
+    assert answers() == expected
+    tests = [each[1] for each in found if each]
+    assert None in found and tests
+    assert allowance < 100 or any(split_reward(test)[1] is not None for test in tests) == rewards
 
 
 def test_rows_are_numbered_by_their_next_step_as_by_all_tests():
