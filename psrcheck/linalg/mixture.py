@@ -77,7 +77,9 @@ def mixture_of(matrices: Mapping[Any, Matrix], fanout: Fanout, entries: int) -> 
     space = Subspace()
     for row in rows:
         space.add(row)
-        if space.work > 4 * entries or len(space) * len(rows) > _MAX_WEIGHTS:
+        # Long numbers mostly come of independent letters, whose basis is dense.
+        allowance = entries if space.price > 3 else 4 * entries
+        if space.work > allowance or len(space) * len(rows) > _MAX_WEIGHTS:
             return None
     basis = space.basis()
     if 2 * sum(len(kinds[k].cells) for row in basis for k in row) >= entries:
