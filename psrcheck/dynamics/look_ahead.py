@@ -17,7 +17,10 @@ from psrcheck.linalg.modular_spans import Table, dense_residues
 from psrcheck.linalg.sparse import dot
 
 WORK = 10**8
-"""The most entries that are read, which takes about a second. Each row costs as much as 5,000 more."""
+"""The most entries that are read, which takes about a second. Each row costs as much as 5,000 more.
+
+Those read for a row that fills a tenth of the states do not count, as the exact search would take far longer.
+"""
 
 
 def has_more_states(
@@ -36,13 +39,12 @@ def has_more_states(
     except modular.UnusableError:
         return False
     seen: set[tuple[int, int]] = set()
-    count, queue = 0, deque([(0, np.arange(size), start)])
-    for _ in range(WORK // (automaton.entries + 5_000)):
-        if not queue or count > limit or queue[0][0] >= depth:
-            break
+    count, work, queue = 0, 0, deque([(0, np.arange(size), start)])
+    while queue and count <= limit and queue[0][0] < depth and work < WORK:
         tick()
         (length, places, values), row = queue.popleft(), np.zeros(size, dtype=np.int64)
         row[places] = values
+        work += 5_000 + automaton.entries * (10 * int(np.count_nonzero(values)) < size)
         cells = table.cells(row)
         masses, first, second = (table.by_letter(cells * column) % prime for column in by_cell)
         for number in np.flatnonzero(masses).tolist():

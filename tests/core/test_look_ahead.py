@@ -1,6 +1,9 @@
 """Counting predictive states modulo a prime, against listing them."""
 
+import math
+
 import pytest
+from flint import fmpq
 
 import psrcheck
 from psrcheck.dynamics import look_ahead, predictive_states
@@ -32,3 +35,11 @@ def test_a_search_that_must_pass_the_default_limit_stops_early(monkeypatch):
     assert "limit of 20,000" in psrcheck.minimize(system, form="predictive").reason
     assert psrcheck.beliefs(system, limit=50).count == 50
     assert psrcheck.beliefs(system, depth=1).count == 11
+
+
+@pytest.mark.parametrize(("rows", "is_proved"), [(20, True), (10, False)])
+def test_the_entries_of_full_rows_do_not_use_up_the_work(rows, is_proved, monkeypatch):
+    monkeypatch.setattr(look_ahead, "WORK", rows * 5_000)
+    automaton, units = automaton_of(dense_system(0, 30)), {i: {i: fmpq(1)} for i in range(30)}
+    assert automaton.entries > 5_000 and len(automaton.letters) == 6
+    assert look_ahead.has_more_states(automaton, units, 100, math.inf) == is_proved
