@@ -8,7 +8,7 @@ the rows of prism/ that have a dimension, and the files of models/ that have at 
 in `settings.py`, and a pattern is matched against the whole of one, as in 'rank*' or 'value --horizon*'.
 
 Times and ratios are in CPU time. The peer is asked `rank`, the questions that MODELS.tsv calls slow, and those of
---compare. Without a peer, a whole run takes about half an hour. Release 0.2.0, as a peer, needs stormpy.
+--compare. Without a peer, a whole run takes about twenty minutes. Release 0.2.0, as a peer, needs stormpy.
 """
 
 import argparse
