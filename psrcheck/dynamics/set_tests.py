@@ -1,15 +1,14 @@
 """The span of a partition's set tests, which is all that accuracy asks about a history."""
 
-import math
 from collections.abc import Hashable, Sequence
 from functools import cached_property
 from typing import Any
 
-from psrcheck.budget import Meter, OutOfWorkError, tick
+from psrcheck.budget import tick
 from psrcheck.dynamics.automata import aggregated
 from psrcheck.dynamics.column_spaces import Columns
 from psrcheck.linalg.automaton import Automaton, Path, Walk
-from psrcheck.linalg.closure import Closure, closure, exact_allowance
+from psrcheck.linalg.closure import Closure, closure, exact_allowance, first_with_sum
 from psrcheck.linalg.field import ONE, ZERO, Matrix, Scalar, Vector
 from psrcheck.linalg.levels import misses_nothing
 from psrcheck.linalg.sparse import add_multiple, direction, dot, scaled, times, total, transposed
@@ -19,6 +18,8 @@ from psrcheck.model.system import System
 
 UNCLOSED_FROM = 64
 """From this many states, two rows are told apart without closing W if that can be done."""
+FORWARD_READINGS = 32
+"""Their difference is followed for as much work as reading the matrices this many times."""
 
 
 class SetTests:
@@ -192,33 +193,32 @@ class SetTests:
         return self._is_worth_avoiding and not self.primitive.is_rational and self.primitive.has_residues
 
     def first_apart(self, pairs: Sequence[tuple[Vector, Vector]]) -> tuple[int, Path] | None:
-        """The number of a pair of nonzero rows, and a shortest test that tells any pair apart. `None` proves nothing.
-
-        Their differences are followed forward until one has a sum. In a large sparse system they reach few states,
-        so that often costs far less than closing W.
-        """
+        """The number of a pair of nonzero rows, and a shortest test that parts any pair. `None` proves nothing."""
         if not self._is_worth_avoiding:
-            return None
-        lumped = self.lumped
-        if not (allowance := math.inf if self.is_out_of_reach else exact_allowance(lumped)):
             return None
         gaps = {number: scaled(one, total(other)) for number, (one, other) in enumerate(pairs)}
         for number, (one, other) in enumerate(pairs):
             add_multiple(gaps[number], -total(one), other)
+        return self._seen_backward(gaps) if self.is_out_of_reach else self._seen_forward(gaps)
+
+    def _seen_backward(self, gaps: Matrix) -> tuple[int, Path] | None:
+        """Close W no further than the first test that one of the differences meets."""
+        if not (table := transposed(gaps)):
+            return None
+        found = closure(self.backward, stop=lambda path: bool(times(self._walk[path], table)), shortest=True)
+        last = found.words[-1]
+        return (min(times(self._walk[last], table)), last[::-1]) if found.stopped else None
+
+    def _seen_forward(self, gaps: Matrix) -> tuple[int, Path] | None:
+        """Follow the differences until one has a sum. In a large sparse system they reach few states."""
+        lumped = self.lumped
+        if not exact_allowance(lumped):
+            return None
         # A reward counts as a step into one more state.
         rewards = {x: transposed({lumped.size: column}) for x, column in lumped.more_finals.items()}
         steps = Automaton(lumped.size + 1, {}, {**lumped.matrices, **rewards}, {}, more_starts=gaps)
-        rows, work = Walk(steps), Meter(allowance)
-
-        def has_sum(path: Path) -> bool:
-            work.charge(len(rows[path]) * lumped.entries // lumped.size)
-            return bool(total(rows[path]))
-
-        try:
-            found = closure(steps, stop=has_sum, shortest=True)
-        except OutOfWorkError:
-            return None
-        return (found.words[-1][0], found.words[-1][1:]) if found.stopped else None
+        found = first_with_sum(steps, FORWARD_READINGS * lumped.entries)
+        return (found[0], found[1:]) if found else None
 
     def telling_apart(self, rows: list[Vector], *, shortest: bool) -> list[Path]:
         """Few tests on which no two of the rows, whose signatures all differ, have the same predictions."""

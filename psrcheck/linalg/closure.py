@@ -20,6 +20,7 @@ from psrcheck.budget import count_step, tick
 from psrcheck.linalg.automaton import Automaton, Maps, Path, Product, Walk
 from psrcheck.linalg.field import ONE, Matrix, Vector
 from psrcheck.linalg.levels import levels, misses_nothing
+from psrcheck.linalg.sparse import total
 from psrcheck.linalg.subspace import Subspace, echelon_tails
 
 if TYPE_CHECKING:
@@ -85,6 +86,23 @@ def with_shortest_words(found: Closure) -> Closure:
     if found.shortest or misses_nothing(found.maps, found.words):
         return found._replace(shortest=True)
     return closure(found.maps, shortest=True)
+
+
+def first_with_sum(maps: Automaton, allowance: int) -> Path | None:
+    """The first word whose vector does not sum to 0, if an exact search finds it within so many operations."""
+    span = _ExactSpan(maps, None)
+    space = span.space
+
+    def is_found() -> bool:
+        # The earlier vectors sum to 0, so the newest has a sum exactly when what was left of it has.
+        return bool(1 + total(next(reversed(space.tails.values()))))
+
+    def is_over(_: Path) -> bool:
+        space.work += (1 + len(next(reversed(space.tails.values())))) * maps.entries // maps.size
+        return is_found() or space.work > allowance
+
+    words, stopped = _search(span, maps.size, is_over, None)
+    return words[-1] if stopped and is_found() else None
 
 
 def exact_allowance(maps: Maps) -> int | None:

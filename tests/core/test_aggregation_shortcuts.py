@@ -23,6 +23,7 @@ from psrcheck.dynamics import column_spaces, reduction, set_tests
 from psrcheck.dynamics.automata import automaton_of
 from psrcheck.dynamics.set_tests import SetTests
 from psrcheck.dynamics.target import Target
+from psrcheck.linalg import closure as closures
 from psrcheck.linalg.closure import closure
 from psrcheck.model import possible_states
 from psrcheck.model.partition import Partition, singletons
@@ -190,11 +191,9 @@ def test_a_failure_after_a_forced_step_closes_nothing(monkeypatch):
     assert agrees_with_the_enumeration(slow, result, slow.interest, slow.interest) == 2 and not closures
 
 
-@pytest.mark.parametrize("allowance", [20, 10**9])
+@pytest.mark.parametrize("readings", [1, 1_000])
 @pytest.mark.parametrize("rewards", [False, True])
-def test_differences_that_are_followed_forward_give_witnesses_as_short(
-    arithmetic, monkeypatch, allowance, rewards
-):
+def test_differences_that_are_followed_forward_give_witnesses_as_short(monkeypatch, readings, rewards):
     def answers():
         results = [psrcheck.check_accuracy(system, rewards=rewards) for system in cases]
         assert all(map(is_certified, results, cases))
@@ -207,12 +206,30 @@ def test_differences_that_are_followed_forward_give_witnesses_as_short(
     cases.append(replace(chain("abc", "a,b|c", fork), reward_table=RewardTable([{3: HALF}])))
     expected = answers()
     monkeypatch.setattr(set_tests, "UNCLOSED_FROM", 0)
-    monkeypatch.setattr(set_tests, "exact_allowance", lambda _: allowance)
+    monkeypatch.setattr(set_tests, "exact_allowance", lambda _: 1)
+    monkeypatch.setattr(set_tests, "FORWARD_READINGS", readings)
     found = watch(monkeypatch, SetTests, "first_apart")
     assert answers() == expected
     tests = [each[1] for each in found if each]
     assert None in found and tests
-    assert allowance < 100 or any(split_reward(test)[1] is not None for test in tests) == rewards
+    assert readings == 1 or any(split_reward(test)[1] is not None for test in tests) == rewards
+
+
+@pytest.mark.parametrize("chance", ["1/3", "p"])
+def test_a_difference_that_no_test_sees_is_not_followed_through_all_the_states(monkeypatch, chance):
+    rng, size = Random(0), 1_000
+    edges = [("s", "go", "0", "a", "1/2"), ("s", "go", "1", "b", "1/2")]
+    for i in range(size):
+        j, k = rng.sample(range(size), 2)
+        edges += [
+            (str(i), "go", str(j), "c", chance),
+            (str(i), "go", str(k), "c", "1 - p" if chance == "p" else "2/3"),
+        ]
+    parameters = {"p": [0, 1]} if chance == "p" else None
+    system = psrcheck.from_edges(edges, initial="s", interest="a,b|c", parameters=parameters)
+    searches = watch(monkeypatch, closures, "_search")
+    assert psrcheck.check_accuracy(system)
+    assert 0 < max(len(words) for words, _ in searches) < size // 10
 
 
 def test_rows_are_numbered_by_their_next_step_as_by_all_tests():
