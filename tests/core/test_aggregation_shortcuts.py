@@ -172,6 +172,9 @@ def test_listed_histories_give_the_witness_of_the_closure(monkeypatch, readings)
     assert [psrcheck.check_accuracy(system).witness for system in cases] == expected
     assert None in listed and max(len(found[1][0]) for found in listed if found) >= 2
     assert max(len(found[0]) for found in immediate if found) >= min(readings + 1, 3)
+    monkeypatch.setattr(failures.Failures, "immediate", lambda _: None)
+    assert [psrcheck.check_accuracy(system).witness for system in cases] == expected
+    assert max(len(found[1][0]) for found in listed if found) >= min(readings + 1, 3)
 
 
 def test_a_failure_at_the_first_step_closes_nothing(monkeypatch):
