@@ -12,7 +12,7 @@ from flint import fmpq, fmpq_mpoly_ctx, fmpz, nmod
 from psrcheck.budget import tick
 from psrcheck.errors import UndecidedError
 from psrcheck.linalg.field import Matrix, Number, Scalar, Vector
-from psrcheck.linalg.sparse import transposed
+from psrcheck.linalg.sparse import distinct_values, transposed
 
 Polynomial: TypeAlias = Any
 """FLINT's `fmpq_mpoly`, whose variables are named for the parameters."""
@@ -287,7 +287,7 @@ def determinant_factors(rows: list[Vector]) -> list[Scalar]:
     zero, cleared = functions[0] * 0, []
     for row in left.values():
         entries = [zero + row.get(j, 0) for j in columns]
-        scale = prod({str(e.bottom): RationalFunction(e.bottom) for e in entries}.values(), start=zero + 1)
+        scale = prod(map(RationalFunction, distinct_values(e.bottom for e in entries)), start=zero + 1)
         cleared.append([(entry * scale).top for entry in entries])
     return [*factors, RationalFunction(determinant(cleared))]
 

@@ -208,17 +208,13 @@ class _Partition:
                 yield sums
 
     def split(self, sums: Sums) -> None:
-        if len(sums) == 1 and all(
-            sums.values()
-        ):  # In a long chain, each splitter is entered from just one state.
+        # In a long chain, each splitter is entered from just one state.
+        if len(sums) == 1 and all(sums.values()):
             i, _ = next(iter(sums))
             return self._move(self.class_of[i], [i])
         alike: dict[Hashable, list[int]] = defaultdict(list)
-        last, text, class_of = (
-            None,
-            "",
-            self.class_of,
-        )  # a FLINT rational is slow to hash, and its text is not
+        class_of = self.class_of
+        last, text = None, ""  # a FLINT rational is slow to hash, and its text is not
         for (i, letter), weight in sums.items():
             if weight is not last:
                 last, text = weight, str(weight) if weight else ""

@@ -1,6 +1,7 @@
 """The span of a partition's set tests, which is all that accuracy asks about a history."""
 
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -64,8 +65,7 @@ class SetTests:
 
     def as_finals(self, steps: Automaton) -> Automaton:
         """The automaton whose words may end with any column of W."""
-        finals = {("test", k): w for k, w in enumerate(self.closure.space.basis())}
-        return Automaton(steps.size, steps.start, steps.matrices, steps.final, steps.more_starts, finals)
+        return replace(steps, more_finals={("test", k): w for k, w in enumerate(self.closure.space.basis())})
 
     def alphabet(self, system: System) -> Alphabet:
         """The labels of the tests' letters."""

@@ -91,8 +91,7 @@ class Target:
 
     def of_blocks(self, partition: Partition, name: str = "the tests over its blocks") -> "Target":
         """The same target with `partition` in place of its own. The refinements of that may be judged."""
-        tests = self.rewards, self.length, self.listed, self.options
-        return Target(partition, partition.indices, *tests, name, self.omits_rewards)
+        return replace(self, partition=partition, ceiling=partition.indices, name=name)
 
     @property
     def is_whole(self) -> bool:

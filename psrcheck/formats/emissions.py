@@ -8,7 +8,7 @@ from psrcheck.algebra.rational_function import RationalFunction, factors_of
 from psrcheck.errors import InputError, require_one_of, shown
 from psrcheck.formats.joint_matrices import Factored, factored
 from psrcheck.linalg.field import ONE, Matrix, Vector
-from psrcheck.linalg.sparse import scaled, total
+from psrcheck.linalg.sparse import distinct_values, scaled, total
 from psrcheck.model.system import System
 
 
@@ -23,8 +23,7 @@ def observing_first(system: System, wanted: bool | None) -> System:
     if wanted is None and len({o for row in rows.values() for o in row}) == 1:
         return replace(system, first_rows=None)
     factors = (RationalFunction(factor) for bottom in denominators(rows) for factor in factors_of(bottom.top))
-    divisors = {str(divisor): divisor for divisor in (*system.divisors, *factors)}
-    return replace(system, first_rows=rows, divisors=tuple(divisors.values()))
+    return replace(system, first_rows=rows, divisors=tuple(distinct_values([*system.divisors, *factors])))
 
 
 def denominators(rows: Matrix) -> list[RationalFunction]:

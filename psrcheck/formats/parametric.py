@@ -17,7 +17,7 @@ from psrcheck.errors import InputError, UndecidedError, shown
 from psrcheck.formats.probabilities import Probabilities, Settled
 from psrcheck.formats.rounding import Rounding
 from psrcheck.linalg.field import ONE, Number, Scalar, export
-from psrcheck.linalg.sparse import matrix_sum
+from psrcheck.linalg.sparse import distinct_values, matrix_sum
 from psrcheck.model.expressions import NAME, add_within_limits, parse_expression
 from psrcheck.model.numbers import as_rational
 from psrcheck.model.substitution import box_of, point_text, read_values
@@ -119,11 +119,8 @@ class ParametricProbabilities(Probabilities):
             chain = matrix_sum(system.matrices.values())
             rows = [{**row, i: row.get(i, 0) - 1, 0: ONE} for i, row in chain.items()]
             divisors += [each.top for each in determinant_factors(rows) if isinstance(each, RationalFunction)]
-        distinct = {str(divisor): divisor for divisor in divisors}
-        factors = {str(factor): factor for divisor in distinct.values() for factor in factors_of(divisor)}
-        return replace(
-            system, parameters=self.ranges, divisors=tuple(map(RationalFunction, factors.values()))
-        )
+        factors = distinct_values(factor for each in distinct_values(divisors) for factor in factors_of(each))
+        return replace(system, parameters=self.ranges, divisors=tuple(map(RationalFunction, factors)))
 
 
 def probabilities_over(

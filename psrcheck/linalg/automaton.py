@@ -147,7 +147,7 @@ class Automaton:
 
     def each_image(self, vector: Vector) -> Iterator[tuple[Any, Vector]]:
         """The same, for a search that may not need them all."""
-        is_dense = len(vector) >= 16 and self._multiplies_densely(vector)
+        is_dense = self._multiplies_densely(vector)
         if is_dense or len(self.matrices) <= FEW_LETTERS:
             for letter, matrix in self.matrices.items():
                 if image := self._dense_image(vector, letter) if is_dense else times(vector, matrix):

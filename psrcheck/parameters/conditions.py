@@ -6,6 +6,7 @@ from typing import Any
 
 from psrcheck.algebra.rational_function import Polynomial, expression_of, function_of, used_by
 from psrcheck.linalg.field import Number, export
+from psrcheck.linalg.sparse import distinct_values
 from psrcheck.model.conditions import Case, ExceptionalValue
 from psrcheck.parameters.exceptional_sets import Locus, exceptions, never_cross
 from psrcheck.parameters.family import Factors, Family
@@ -46,8 +47,8 @@ def described(
     ]
     fields: dict[str, Any] = {"conditions": in_order(factors)}
     if asked and len(free := _used(family)) == 1:
-        distinct = {str(factor): factor for factor in factors if used_by(factor) == free}
-        values = [value for factor in distinct.values() for value in _values(family, factor, asked)]
+        distinct = distinct_values(factor for factor in factors if used_by(factor) == free)
+        values = [value for factor in distinct for value in _values(family, factor, asked)]
         fields["exceptional_values"] = tuple(sorted(values, key=lambda value: value.interval))
     return fields, loci
 

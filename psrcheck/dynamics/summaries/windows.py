@@ -104,10 +104,8 @@ class Windows:
         firsts = [(), *((letter,) for letter, _ in histories.images(histories.start))]
         window: Path | None = ()
         if length:
-            maps, rows = (
-                replace(histories, more_finals=tests.single_steps),
-                [tests.rows[path] for path in firsts],
-            )
+            maps = replace(histories, more_finals=tests.single_steps)
+            rows = [tests.rows[path] for path in firsts]
             window = _with_pair_probe(maps, rows, lambda probe: probe.window(length))
         if window is None:
             return None

@@ -89,9 +89,8 @@ class PlanVectors:
         """A common denominator, and the matrices times that."""
         rows, scale = cleared_together([row for matrix in matrices for row in matrix.values()])
         tables = np.zeros((len(matrices), height, self.size), dtype=object)
-        for (k, i), row in zip(
-            ((k, i) for k, matrix in enumerate(matrices) for i in matrix), rows, strict=True
-        ):
+        places = [(k, i) for k, matrix in enumerate(matrices) for i in matrix]
+        for (k, i), row in zip(places, rows, strict=True):
             tables[k, i, list(row)] = list(row.values())
         return scale, tables
 

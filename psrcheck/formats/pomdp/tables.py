@@ -42,18 +42,13 @@ END_OF_BODY = "#"
 _LIMITS = {"states": limits.STATES, "actions": limits.ACTIONS, "observations": limits.OBSERVATIONS}
 
 
-def _locate(error: InputError, statement: PomdpStatement, source: str) -> None:
-    error.place = (
-        f"{source}:{statement.line_of(error.token) if isinstance(error, TokenError) else statement.line}"
-    )
-
-
 @contextmanager
 def within(statement: PomdpStatement, source: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        _locate(error, statement, source)
+        line = statement.line_of(error.token) if isinstance(error, TokenError) else statement.line
+        error.place = f"{source}:{line}"
         raise
 
 
@@ -134,11 +129,8 @@ class TableReader:
     def read(self, statement: PomdpStatement | CellLines) -> None:
         """Take in what follows the preamble."""
         if isinstance(statement, PomdpStatement):
-            try:
+            with within(statement, self.source):
                 self._read_statement(statement)
-            except InputError as error:
-                _locate(error, statement, self.source)
-                raise
         elif not self._read_cells(statement):
             for each in statement.statements():
                 self.read(each)
